@@ -1,0 +1,21 @@
+// Package settings holds the values that SET and SETTINGS change, under ClickHouse's names.
+package settings
+
+// Settings is copied by value, and travels to workers with a fragment. Each field's tags are its registry entry.
+type Settings struct {
+	MaxThreads       int     `name:"max_threads" default:"0" doc:"Threads for one query on one node; 0 means one a core."`
+	MaxBlockSize     int     `name:"max_block_size" default:"65409" doc:"Most rows in a block; the engine may use fewer."`
+	MaxMemoryUsage   int     `name:"max_memory_usage" default:"0" doc:"Bytes that one query may hold on one node; 0 means the server's limit."`
+	MaxExecutionTime float64 `name:"max_execution_time" default:"0" doc:"Seconds after which a query fails; 0 means never."`
+	SessionTimezone  string  `name:"session_timezone" default:"" doc:"Time zone of values whose type names none; empty means the server's."`
+
+	JoinUseNulls     bool   `name:"join_use_nulls" default:"0" doc:"Outer joins fill missing rows with NULL, not default values."`
+	GroupByUseNulls  bool   `name:"group_by_use_nulls" default:"0" doc:"ROLLUP, CUBE and GROUPING SETS fill absent keys with NULL."`
+	UnionDefaultMode string `name:"union_default_mode" default:"" doc:"What a bare UNION means: ALL or DISTINCT."`
+
+	ObjectStorageCluster string `name:"object_storage_cluster" default:"" doc:"Cluster that reads lake tables; empty reads them on this node."`
+
+	UseDataCache bool `name:"use_data_cache" default:"1" doc:"Read and fill the cache of decoded columns."`
+	UsePruning   bool `name:"use_pruning" default:"1" doc:"Skip data, and answer from metadata, by statistics. Never changes an answer."`
+	Optimize     bool `name:"query_plan_enable_optimizations" default:"1" doc:"Run the optimiser's passes. Never changes an answer."`
+}
