@@ -1,0 +1,33 @@
+package source
+
+import (
+	"context"
+
+	"floegate/exec/query"
+	"floegate/exec/types"
+	"floegate/exec/vector"
+)
+
+// Sink is a destination for a query's rows. Like a Reader, it is plain data that can travel to other nodes.
+type Sink interface {
+	// String is shown in EXPLAIN, so it holds no secret.
+	String() string
+	// Columns describes what the writers report, such as one row a file.
+	Columns() []types.Field
+	// Parallel reports whether all these nodes can write at once. If not, the initiator writes everything.
+	Parallel(nodes []query.Node) bool
+	// Repeatable reports whether rows given to an aborted writer can be given to another without harm.
+	Repeatable() bool
+	// Open starts this node's output. report takes blocks of Columns, one call at a time, until Finish returns.
+	Open(ctx context.Context, q *query.Context, report vector.Emit) (Writer, error)
+}
+
+// Writer stages one node's output. It ends with Commit, after every node's Finish has succeeded, or else with Abort.
+type Writer interface {
+	// Lane returns the entry point for one goroutine.
+	Lane() (vector.Emit, error)
+	// Finish is called after the last block. It flushes everything and reports, but publishes nothing.
+	Finish(ctx context.Context) error
+	Commit(ctx context.Context) error
+	Abort()
+}
