@@ -1,0 +1,205 @@
+// Package cache keeps what is dear to read or decode, within a bound in bytes.
+//
+// Nothing here is ever invalidated. Each key names one version of what it stands for, so a changed object has a new key.
+package cache
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// Caches are those of one node.
+type Caches struct {
+	// Metadata holds table metadata, manifests, footers, indexes and deletes, each under the credential that read it.
+	Metadata *Cache
+	// Data holds decoded column chunks, under keys that can only be learnt from a footer.
+	Data *Cache
+}
+
+type cachesKey struct{}
+
+// Attach returns a context in which Of finds these caches.
+func (c Caches) Attach(ctx context.Context) context.Context {
+	return context.WithValue(ctx, cachesKey{}, c)
+}
+
+// Of returns the context's caches, or else ones that keep nothing.
+func Of(ctx context.Context) Caches {
+	if c, ok := ctx.Value(cachesKey{}).(Caches); ok {
+		return c
+	}
+	return Caches{New(0), New(0)}
+}
+
+// Key names a value.
+type Key struct {
+	// Scope is a digest of a credential, or of one version of an object.
+	Scope [32]byte
+	// Kind keeps apart the values of different types.
+	Kind string
+	Name string
+	Part [2]int64
+}
+
+// Value is anything immutable that knows roughly how many bytes it holds.
+type Value interface{ Size() int }
+
+// Cache is safe for concurrent use. It evicts the value that has gone unused for longest, but Admits lets a caller
+// keep a scan larger than the cache from flushing it.
+type Cache struct {
+	capacity     int64
+	hits, misses atomic.Int64
+
+	mu      sync.Mutex
+	used    int64
+	entries map[Key]*entry
+	// recent is the head of a ring, with the most recently used entry next and the least recently used before it.
+	recent  entry
+	loading map[Key]chan struct{}
+	// refused remembers when a key was last turned away.
+	refused map[Key]time.Time
+}
+
+type entry struct {
+	key        Key
+	value      Value
+	size       int64
+	used       time.Time
+	prev, next *entry
+}
+
+const (
+	entryOverhead = 256
+	keptRefusals  = 1 << 16
+)
+
+// New returns a cache of at most capacity bytes.
+func New(capacity int64) *Cache {
+	c := &Cache{capacity: capacity, loading: map[Key]chan struct{}{}}
+	c.Clear()
+	return c
+}
+
+// Clear drops everything.
+func (c *Cache) Clear() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.used, c.entries, c.refused = 0, map[Key]*entry{}, map[Key]time.Time{}
+	c.recent.prev, c.recent.next = &c.recent, &c.recent
+}
+
+// Stats describes a cache's use.
+type Stats struct{ Capacity, Bytes, Entries, Hits, Misses int64 }
+
+// Stats returns the current figures.
+func (c *Cache) Stats() Stats {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return Stats{c.capacity, c.used, int64(len(c.entries)), c.hits.Load(), c.misses.Load()}
+}
+
+// Get returns nil for a key that is not held.
+func (c *Cache) Get(key Key) Value {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	e := c.entries[key]
+	if e == nil {
+		c.misses.Add(1)
+		return nil
+	}
+	c.hits.Add(1)
+	e.unlink()
+	c.touch(e)
+	return e.value
+}
+
+func (e *entry) unlink() { e.prev.next, e.next.prev = e.next, e.prev }
+
+func (c *Cache) touch(e *entry) {
+	e.prev, e.next, e.used = &c.recent, c.recent.next, time.Now()
+	e.prev.next, e.next.prev = e, e
+}
+
+func (c *Cache) remove(e *entry) {
+	e.unlink()
+	delete(c.entries, e.key)
+	c.used -= e.size
+}
+
+// Put keeps a value, unless it would take over half the cache.
+func (c *Cache) Put(key Key, value Value) {
+	e := &entry{key: key, value: value, size: int64(value.Size()+len(key.Name)) + entryOverhead}
+	if e.size > c.capacity/2 {
+		return
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if old := c.entries[key]; old != nil {
+		c.remove(old)
+	}
+	for c.used+e.size > c.capacity {
+		c.remove(c.recent.prev)
+	}
+	c.entries[key] = e
+	c.used += e.size
+	c.touch(e)
+}
+
+// Admits reports whether a value of about that size is worth building. Once the cache is full, that is so only if the
+// key was last asked for after the entry that it would displace was. So one long scan displaces nothing, a repeated
+// one keeps the part that fits, and a new working set moves in on its second use.
+func (c *Cache) Admits(key Key, size int64) bool {
+	if size > c.capacity/2 {
+		return false
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.used+size <= c.capacity {
+		return true
+	}
+	if c.refused[key].After(c.recent.prev.used) {
+		delete(c.refused, key)
+		return true
+	}
+	if len(c.refused) >= keptRefusals {
+		clear(c.refused)
+	}
+	c.refused[key] = time.Now()
+	return false
+}
+
+// Load returns the key's value, building and keeping it if need be. Callers that want it meanwhile wait for that.
+func Load[V Value](ctx context.Context, c *Cache, key Key, build func() (V, error)) (value V, err error) {
+	if value, found := c.Get(key).(V); found {
+		return value, nil
+	}
+	done := make(chan struct{})
+	defer close(done)
+	c.mu.Lock()
+	other := c.loading[key]
+	if other == nil {
+		c.loading[key] = done
+		defer func() {
+			c.mu.Lock()
+			defer c.mu.Unlock()
+			delete(c.loading, key)
+		}()
+	}
+	c.mu.Unlock()
+	if other != nil {
+		select {
+		case <-ctx.Done():
+			return value, context.Cause(ctx)
+		case <-other:
+		}
+		if value, found := c.Get(key).(V); found {
+			return value, nil
+		}
+	}
+	if value, err = build(); err == nil {
+		c.Put(key, value)
+	}
+	return value, err
+}

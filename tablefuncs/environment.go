@@ -1,0 +1,70 @@
+// Package tablefuncs holds the table functions that read lakes and files, and the part of a node that they share.
+//
+// A call's arguments become a storage.Location. A format package (iceberg, delta or files) lists the table's files
+// there, and package scan prunes and reads them.
+package tablefuncs
+
+import (
+	"context"
+	"io"
+	"sync"
+
+	"floegate/tablefuncs/cache"
+	"floegate/tablefuncs/storage"
+)
+
+// Options configure a node's Environment.
+type Options struct {
+	storage.Policy
+	// DataCacheBytes and MetadataCacheBytes bound the caches; 0 turns one off. A command that runs a single query is
+	// faster without a data cache.
+	DataCacheBytes, MetadataCacheBytes int64
+	// Collections are the named collections of the configuration.
+	Collections map[string]Collection
+	// Stdin is what file('-') reads. A server leaves it nil.
+	Stdin io.Reader
+}
+
+// Collection is a named set of table function arguments.
+type Collection map[string]CollectionValue
+
+// CollectionValue is one argument of a collection.
+type CollectionValue struct {
+	Text string
+	// Locked values cannot be overridden by a query.
+	Locked bool
+}
+
+// Environment is what table functions need of a node.
+type Environment struct {
+	Access *storage.Access
+	Caches cache.Caches
+
+	stdin       io.Reader
+	mu          sync.RWMutex
+	collections map[string]Collection
+}
+
+// NewEnvironment fails if the files root cannot be opened.
+func NewEnvironment(options Options) (*Environment, error) {
+	access, err := storage.NewAccess(options.Policy)
+	if err != nil {
+		return nil, err
+	}
+	caches := cache.Caches{Metadata: cache.New(options.MetadataCacheBytes), Data: cache.New(options.DataCacheBytes)}
+	return &Environment{Access: access, Caches: caches, stdin: options.Stdin, collections: options.Collections}, nil
+}
+
+// SetCollections replaces the collections of the configuration.
+func (e *Environment) SetCollections(collections map[string]Collection) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.collections = collections
+}
+
+type environmentKey struct{}
+
+// Attach returns the context for a query or a fragment on this node. Tables, readers and sinks find the node in it.
+func (e *Environment) Attach(ctx context.Context) context.Context {
+	return context.WithValue(e.Caches.Attach(e.Access.Attach(ctx)), environmentKey{}, e)
+}

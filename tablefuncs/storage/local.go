@@ -1,0 +1,283 @@
+package storage
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"floegate/exec/fault"
+)
+
+// localStore reaches files through an os.Root, which no path or symbolic link can leave.
+type localStore struct {
+	anyFile bool
+	folder  string
+	root    *os.Root
+}
+
+// fileSystem is what os.Root and the os package have in common.
+type fileSystem interface {
+	OpenFile(name string, flag int, perm os.FileMode) (*os.File, error)
+	Stat(name string) (os.FileInfo, error)
+	MkdirAll(name string, perm os.FileMode) error
+	Link(from, to string) error
+	Rename(from, to string) error
+	Remove(name string) error
+}
+
+type wholeDisk struct{}
+
+func (wholeDisk) OpenFile(name string, flag int, perm os.FileMode) (*os.File, error) {
+	return os.OpenFile(name, flag, perm)
+}
+func (wholeDisk) Stat(name string) (os.FileInfo, error)        { return os.Stat(name) }
+func (wholeDisk) MkdirAll(name string, perm os.FileMode) error { return os.MkdirAll(name, perm) }
+func (wholeDisk) Link(from, to string) error                   { return os.Link(from, to) }
+func (wholeDisk) Rename(from, to string) error                 { return os.Rename(from, to) }
+func (wholeDisk) Remove(name string) error                     { return os.Remove(name) }
+
+// resolve returns a path's name within the files that may be reached.
+func (s *localStore) resolve(path string) (fileSystem, string, error) {
+	name := filepath.Clean(path)
+	switch {
+	case s.anyFile:
+		return wholeDisk{}, name, nil
+	case s.root == nil:
+		return nil, "", fault.PathAccessDenied.Errorf("this node has no files root, so it cannot reach %s", path)
+	case filepath.IsAbs(name):
+		name, _ = filepath.Rel(s.folder, name)
+	}
+	if !filepath.IsLocal(name) {
+		return nil, "", outsideRoot(path)
+	}
+	return s.root, name, nil
+}
+
+func outsideRoot(path string) error {
+	return fault.PathAccessDenied.Errorf("path %s is outside the files root", path)
+}
+
+func localError(path string, err error) error {
+	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathError.Err
+	}
+	switch {
+	case err == nil:
+		return nil
+	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR):
+		return missing(path)
+	case errors.Is(err, fs.ErrExist):
+		return taken(path)
+	case strings.Contains(err.Error(), "escapes from parent"): // os.Root has no error value for this
+		return outsideRoot(path)
+	}
+	return fault.CannotOpenFile.Errorf("file %s: %w", path, err)
+}
+
+func missing(name string) error {
+	return fault.FileDoesntExist.Errorf("%s: %w", name, fs.ErrNotExist)
+}
+
+func taken(name string) error { return fault.FileAlreadyExists.Errorf("%s: %w", name, fs.ErrExist) }
+
+func changed(name string) error {
+	return fault.CannotReadAllData.Errorf("%s changed while the query was reading it", name)
+}
+
+func describe(path string, info fs.FileInfo) Object {
+	version := strconv.AppendInt(make([]byte, 0, 48), info.ModTime().UnixNano(), 36)
+	version = strconv.AppendInt(append(version, '-'), info.Size(), 36)
+	version = strconv.AppendInt(append(version, '-'), changeStamp(info), 36)
+	return Object{Path: path, Size: info.Size(), Modified: info.ModTime(), Version: string(version), Folder: info.IsDir()}
+}
+
+func (s *localStore) Stat(_ context.Context, path string) (Object, error) {
+	files, name, err := s.resolve(path)
+	if err != nil {
+		return Object{}, err
+	}
+	info, err := files.Stat(name)
+	if err != nil {
+		return Object{}, localError(path, err)
+	}
+	return describe(path, info), nil
+}
+
+func (s *localStore) open(path string) (*os.File, Object, error) {
+	files, name, err := s.resolve(path)
+	if err != nil {
+		return nil, Object{}, err
+	}
+	file, err := files.OpenFile(name, os.O_RDONLY, 0)
+	if err != nil {
+		return nil, Object{}, localError(path, err)
+	}
+	info, err := file.Stat()
+	if err != nil {
+		_ = file.Close()
+		return nil, Object{}, localError(path, err)
+	}
+	return file, describe(path, info), nil
+}
+
+func (s *localStore) List(ctx context.Context, folder string, options Listing) ([]Object, error) {
+	objects, err := s.appendListing(ctx, nil, folder, options)
+	slices.SortFunc(objects, byPath)
+	return objects, err
+}
+
+func byPath(a, b Object) int { return strings.Compare(a.Path, b.Path) }
+
+func (s *localStore) appendListing(ctx context.Context, objects []Object, folder string, options Listing) ([]Object, error) {
+	dir, self, err := s.open(folder)
+	if errors.Is(err, fs.ErrNotExist) {
+		return objects, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	defer dir.Close()
+	if !self.Folder {
+		return objects, nil
+	}
+	names, err := dir.Readdirnames(-1)
+	if err != nil {
+		return nil, localError(folder, err)
+	}
+	for _, name := range names {
+		if !strings.HasPrefix(name, options.Prefix) {
+			continue
+		}
+		object := Object{Path: Join(folder, name)}
+		if !options.NamesOnly || options.Deep {
+			object, err = s.Stat(ctx, object.Path)
+		}
+		switch {
+		case errors.Is(err, fs.ErrNotExist):
+			err = nil
+		case err == nil && object.Folder && options.Deep:
+			objects, err = s.appendListing(ctx, objects, object.Path, Listing{Deep: true})
+		default:
+			objects = append(objects, object)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return objects, ctx.Err()
+}
+
+func (s *localStore) Get(_ context.Context, path string) (io.ReadCloser, Object, error) {
+	file, object, err := s.open(path)
+	if err != nil {
+		return nil, object, err
+	}
+	return file, object, nil
+}
+
+func (s *localStore) Open(_ context.Context, object Object) (File, error) {
+	file, now, err := s.open(object.Path)
+	if err != nil {
+		return nil, err
+	}
+	if object.Version != "" && now.Version != object.Version {
+		_ = file.Close()
+		return nil, changed(object.Path)
+	}
+	return localFile{file, now}, nil
+}
+
+type localFile struct {
+	file   *os.File
+	object Object
+}
+
+// ReadAt checks the file after each read, since it can be rewritten in place while it is open.
+func (f localFile) ReadAt(_ context.Context, buffer []byte, offset int64) error {
+	_, readError := f.file.ReadAt(buffer, offset)
+	info, err := f.file.Stat()
+	switch {
+	case err != nil:
+		return localError(f.object.Path, err)
+	case info.Size() != f.object.Size || !info.ModTime().Equal(f.object.Modified):
+		return changed(f.object.Path)
+	case errors.Is(readError, io.EOF):
+		return fault.CannotReadAllData.Errorf("file %s is shorter than its metadata says", f.object.Path)
+	}
+	return localError(f.object.Path, readError)
+}
+
+func (f localFile) Close() { _ = f.file.Close() }
+
+func (s *localStore) Remove(_ context.Context, path string) error {
+	files, name, err := s.resolve(path)
+	if err != nil {
+		return err
+	}
+	return localError(path, files.Remove(name))
+}
+
+// stagingName returns a hidden sibling of a path that no other attempt uses.
+func stagingName(path string) string {
+	return filepath.Join(filepath.Dir(path), ".floegate-"+rand.Text()+".tmp")
+}
+
+func (s *localStore) Create(_ context.Context, path string, mode WriteMode) (Upload, error) {
+	files, name, err := s.resolve(path)
+	if err != nil {
+		return nil, err
+	}
+	permissions := os.FileMode(0o777)
+	if mode.Private {
+		permissions = 0o700
+	}
+	if err := files.MkdirAll(filepath.Dir(name), permissions); err != nil {
+		return nil, localError(path, err)
+	}
+	upload := &localUpload{files: files, path: path, name: name, staged: stagingName(name), mode: mode}
+	upload.File, err = files.OpenFile(upload.staged, os.O_WRONLY|os.O_CREATE|os.O_EXCL, permissions&0o666)
+	if err != nil {
+		return nil, localError(path, err)
+	}
+	return upload, nil
+}
+
+type localUpload struct {
+	*os.File
+	files              fileSystem
+	path, name, staged string
+	mode               WriteMode
+}
+
+func (u *localUpload) Finish(context.Context) error {
+	return localError(u.path, errors.Join(u.Sync(), u.Close()))
+}
+
+func (u *localUpload) Commit(context.Context) error {
+	publish := u.files.Link // which, unlike a rename, refuses a name that is taken
+	if u.mode.Overwrite {
+		publish = u.files.Rename
+	}
+	if err := publish(u.staged, u.name); err != nil {
+		return localError(u.path, err)
+	}
+	u.Abort()
+	folder, err := u.files.OpenFile(filepath.Dir(u.name), os.O_RDONLY, 0)
+	if err == nil {
+		err = errors.Join(folder.Sync(), folder.Close())
+	}
+	return localError(u.path, err)
+}
+
+func (u *localUpload) Abort() {
+	_ = u.Close()
+	_ = u.files.Remove(u.staged)
+}
