@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"math"
 	"sync"
 	"sync/atomic"
 	"unsafe"
@@ -66,6 +67,17 @@ func (a *Account) CheckRoom(bytes int64) error {
 		}
 	}
 	return nil
+}
+
+// Room returns how many more bytes can be charged before a limit is reached.
+func (a *Account) Room() int64 {
+	room := int64(math.MaxInt64)
+	for ; a != nil; a = a.parent {
+		if a.limit > 0 {
+			room = min(room, a.limit-a.Used())
+		}
+	}
+	return room
 }
 
 // Release recycles every buffer of the account and takes back its charges. The account stays usable.

@@ -99,3 +99,34 @@ func Fill[T types.Fixed](out []T, value T) {
 
 // Index returns the position of the first needle in haystack, or -1.
 func Index(haystack, needle []byte) int { return bytes.Index(haystack, needle) }
+
+// AddScaled sets out[i] to a[i] + b[i]*scale.
+func AddScaled(out, a, b []uint32, scale uint32) {
+	for i := range out {
+		out[i] = a[i] + b[i]*scale
+	}
+}
+
+// MinMax returns the extremes of a slice that is not empty.
+func MinMax[T types.Integer](values []T) (low, high T) {
+	low, high = values[0], values[0]
+	for _, value := range values {
+		low, high = min(low, value), max(high, value)
+	}
+	return low, high
+}
+
+// Sum adds values in the type Total. Integers wrap, and floats are added in no particular order.
+func Sum[Total, T types.Number](values []T) (total Total) {
+	for _, value := range values {
+		total += Total(value)
+	}
+	return total
+}
+
+// CountInto adds one to counts[id] for each id.
+func CountInto(counts []uint64, ids []uint32) {
+	for _, id := range ids {
+		counts[id]++
+	}
+}

@@ -104,3 +104,20 @@ func (b *BlockBuilder) Reset() {
 	}
 	b.Rows = 0
 }
+
+// Types returns the type of each column.
+func (b Block) Types() []*types.Type {
+	all := make([]*types.Type, len(b.Columns))
+	for i, column := range b.Columns {
+		all[i] = column.Type
+	}
+	return all
+}
+
+// Size returns about how many bytes the rows take.
+func (b Block) Size() (size int) {
+	for _, column := range b.Columns {
+		size += column.Size()
+	}
+	return size
+}

@@ -3,6 +3,7 @@ package vector
 import (
 	"encoding/binary"
 	"math"
+	"slices"
 	"unsafe"
 
 	"floegate/exec/fault"
@@ -173,9 +174,7 @@ func (b *Builder) AppendRange(v *Vector, from, to int) {
 	}
 	switch layout := b.typ.Layout(); layout {
 	case types.Bytes:
-		for row := from; row < to; row++ {
-			b.AppendBytes(v.Bytes(row))
-		}
+		b.appendText(v.Data, v.Starts[from:to], v.Ends[from:to])
 	case types.List:
 		shift := b.children[0].rows - int(v.Offsets[from])
 		b.children[0].AppendRange(v.Children[0], int(v.Offsets[from]), int(v.Offsets[to]))
@@ -196,7 +195,7 @@ func (b *Builder) AppendRange(v *Vector, from, to int) {
 // AppendRows adds the given rows of a vector of the same layout.
 func (b *Builder) AppendRows(v *Vector, rows []uint32) {
 	width := b.typ.Layout().Width()
-	if v.Encoding != Flat || width == 0 {
+	if v.Encoding != Flat || b.typ.IsContainer() {
 		for _, row := range rows {
 			b.AppendRow(v, int(row))
 		}
@@ -206,6 +205,48 @@ func (b *Builder) AppendRows(v *Vector, rows []uint32) {
 		b.nulls = memory.Extend(b.account, b.nulls, b.rows+len(rows))
 		simd.Gather(b.nulls[b.rows:], v.Nulls, rows)
 	}
+	if width == 0 {
+		var starts, ends [128]uint32
+		for rows := range slices.Chunk(rows, len(starts)) {
+			simd.Gather(starts[:len(rows)], v.Starts, rows)
+			simd.Gather(ends[:len(rows)], v.Ends, rows)
+			b.appendText(v.Data, starts[:len(rows)], ends[:len(rows)])
+		}
+		return
+	}
 	gatherFixed(&Vector{Len: len(rows), Data: b.extendData(len(rows) * width)}, v, rows)
 	b.rows += len(rows)
+}
+
+// Bytes returns a row of the Bytes layout, valid until the next append.
+func (b *Builder) Bytes(row int) []byte { return b.data[b.offsets[row]:b.offsets[row+1]] }
+
+// Reserve makes room for that many more rows, as far as their size is known.
+func (b *Builder) Reserve(rows int) {
+	b.data = memory.Grow(b.account, b.data, rows*b.typ.Layout().Width())
+	if b.offsets != nil {
+		b.offsets = memory.Grow(b.account, b.offsets, rows)
+	}
+}
+
+func (b *Builder) appendText(data []byte, starts, ends []uint32) {
+	size, adjacent := 0, true
+	for i, start := range starts {
+		size += int(ends[i] - start)
+		adjacent = adjacent && int(ends[i]-starts[0]) == size
+	}
+	at := len(b.data)
+	checkOffset(at + size)
+	if out := b.extendData(size); adjacent && size > 0 {
+		copy(out, data[starts[0]:])
+	}
+	b.offsets = memory.Grow(b.account, b.offsets, len(starts))
+	for i, start := range starts {
+		if !adjacent {
+			copy(b.data[at:], data[start:ends[i]])
+		}
+		at += int(ends[i] - start)
+		b.offsets = append(b.offsets, uint32(at))
+	}
+	b.rows += len(starts)
 }

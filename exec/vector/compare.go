@@ -71,3 +71,26 @@ func (v *Vector) AppendKey(key []byte, row int) []byte {
 	}
 	return key
 }
+
+// Comparator returns Compare for two flat vectors, with the choice of layout made once.
+func Comparator(a, b *Vector) func(i, j int) int {
+	if a.Nulls == nil && b.Nulls == nil {
+		switch a.Type.Layout() {
+		case types.Bytes:
+			return func(i, j int) int { return bytes.Compare(a.Bytes(i), b.Bytes(j)) }
+		case types.I32:
+			return compareValues(Values[int32](a), Values[int32](b))
+		case types.U32:
+			return compareValues(Values[uint32](a), Values[uint32](b))
+		case types.I64:
+			return compareValues(Values[int64](a), Values[int64](b))
+		case types.U64:
+			return compareValues(Values[uint64](a), Values[uint64](b))
+		}
+	}
+	return func(i, j int) int { return Compare(a, i, b, j) }
+}
+
+func compareValues[T types.Integer](a, b []T) func(i, j int) int {
+	return func(i, j int) int { return cmp.Compare(a[i], b[j]) }
+}

@@ -1,0 +1,90 @@
+package aggregates
+
+import (
+	"unsafe"
+
+	"floegate/exec/memory"
+	"floegate/exec/types"
+	"floegate/exec/vector"
+)
+
+// Fold describes an aggregate whose state is one pointer-free S for each group. The zero S means no rows.
+type Fold[S any] struct {
+	// Update has the loop over the rows, so that nothing is called for each.
+	Update func(a *vector.Arena, states []S, groups Groups, args []*vector.Vector)
+	Merge  func(into, from *S)
+	// Result appends one value. It may be nil if S is that value.
+	Result func(out *vector.Builder, state *S)
+}
+
+// Bound returns the aggregate, with a result of the given type.
+func (f Fold[S]) Bound(result *types.Type) Bound {
+	partial := types.FixedStringOf(int(unsafe.Sizeof(*new(S))))
+	if partial.Size <= 8 && partial.Size&(partial.Size-1) == 0 {
+		partial = types.IntegerOf(partial.Size, false)
+	}
+	return Bound{Type: result, Partial: partial, New: func(account *memory.Account) State {
+		return &folded[S]{fold: f, result: result, partial: partial, account: account}
+	}}
+}
+
+type folded[S any] struct {
+	fold            Fold[S]
+	result, partial *types.Type
+	account         *memory.Account
+	states          []S
+}
+
+func (f *folded[S]) Resize(groups int) { f.states = memory.Extend(f.account, f.states, groups) }
+
+func (f *folded[S]) Update(a *vector.Arena, groups Groups, args []*vector.Vector) error {
+	f.fold.Update(a, f.states, groups, args)
+	return nil
+}
+
+func (f *folded[S]) Merge(_ *vector.Arena, groups []uint32, partial *vector.Vector) error {
+	aligned := make([]S, 1)
+	bytes := memory.Cast[byte](aligned)
+	for i, group := range groups {
+		if partial.Starts != nil {
+			copy(bytes, partial.Bytes(i))
+		} else {
+			copy(bytes, partial.Data[i*len(bytes):])
+		}
+		f.fold.Merge(&f.states[group], &aligned[0])
+	}
+	return nil
+}
+
+func (f *folded[S]) gather(a *vector.Arena, t *types.Type, groups []uint32) *vector.Vector {
+	size := int(unsafe.Sizeof(*new(S)))
+	data := vector.Alloc[byte](a, size*len(groups))
+	states := memory.Cast[S](data)
+	for i, group := range groups {
+		states[i] = f.states[group]
+	}
+	if t.Layout() != types.Bytes {
+		return a.Header(vector.Vector{Type: t, Len: len(groups), Data: data})
+	}
+	offsets := vector.Alloc[uint32](a, len(groups)+1)
+	for i := range offsets {
+		offsets[i] = uint32(i * size)
+	}
+	return vector.NewBytes(a, t, data, offsets)
+}
+
+func (f *folded[S]) Export(a *vector.Arena, groups []uint32) *vector.Vector {
+	return f.gather(a, f.partial, groups)
+}
+
+func (f *folded[S]) Result(a *vector.Arena, groups []uint32) (*vector.Vector, error) {
+	if f.fold.Result == nil {
+		return f.gather(a, f.result, groups), nil
+	}
+	out := vector.NewBuilder(f.result, nil)
+	out.Reserve(len(groups))
+	for _, group := range groups {
+		f.fold.Result(out, &f.states[group])
+	}
+	return out.Vector(), nil
+}

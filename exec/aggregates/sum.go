@@ -1,0 +1,163 @@
+package aggregates
+
+import (
+	"math"
+
+	"floegate/exec/fault"
+	"floegate/exec/query"
+	"floegate/exec/simd"
+	"floegate/exec/types"
+	"floegate/exec/vector"
+)
+
+func init() {
+	Register(
+		Function{Name: "count", AnyCase: true, MaxArgs: 1, NeverNull: true, Bind: bindCount,
+			Doc: "Counts rows, or the values that are not NULL."},
+		Function{Name: "sum", AnyCase: true, MinArgs: 1, MaxArgs: 1, Bind: bindTotal(false),
+			Doc: "Adds numbers. Integers wrap at 64 bits."},
+		Function{Name: "avg", AnyCase: true, MinArgs: 1, MaxArgs: 1, Bind: bindTotal(true),
+			Doc: "Gives the arithmetic mean."},
+	)
+}
+
+func bindCount(*query.Context, []*vector.Vector, []*types.Type) (Bound, error) {
+	bound := Fold[uint64]{
+		Update: func(_ *vector.Arena, counts []uint64, groups Groups, _ []*vector.Vector) {
+			if groups.IDs == nil {
+				counts[0] += uint64(groups.Rows)
+			}
+			simd.CountInto(counts, groups.IDs)
+		},
+		Merge: add[uint64],
+	}.Bound(types.Of(types.UInt64))
+	bound.Encoded = true
+	return bound, nil
+}
+
+func add[T types.Number](into, from *T) { *into += *from }
+
+func bindTotal(mean bool) func(*query.Context, []*vector.Vector, []*types.Type) (Bound, error) {
+	return func(_ *query.Context, _ []*vector.Vector, args []*types.Type) (Bound, error) {
+		t := args[0]
+		if !t.IsNumber() && (mean || !t.IsEnum()) {
+			return Bound{}, fault.IllegalTypeOfArgument.Errorf("illegal type %s of argument", t)
+		}
+		if t.Kind == types.Decimal {
+			return decimalTotal(t, mean), nil
+		}
+		return [...]func(bool) Bound{
+			types.U8: total[uint64, uint8], types.U16: total[uint64, uint16],
+			types.U32: total[uint64, uint32], types.U64: total[uint64, uint64],
+			types.I8: total[int64, int8], types.I16: total[int64, int16],
+			types.I32: total[int64, int32], types.I64: total[int64, int64],
+			types.F32: total[float64, float32], types.F64: total[float64, float64],
+		}[t.Layout()](mean), nil
+	}
+}
+
+// counted is a sum and the number of its terms.
+type counted[Sum any] struct {
+	sum   Sum
+	count uint64
+}
+
+func total[Sum uint64 | int64 | float64, T types.Number](mean bool) Bound {
+	if mean {
+		return average[Sum, T]()
+	}
+	result := types.Float64
+	switch half := Sum(1) / 2; {
+	case half == 0 && half-1 < 0:
+		result = types.Int64
+	case half == 0:
+		result = types.UInt64
+	}
+	return Fold[Sum]{
+		Update: func(_ *vector.Arena, sums []Sum, groups Groups, args []*vector.Vector) {
+			values := vector.Values[T](args[0])
+			if groups.IDs == nil {
+				sums[0] += simd.Sum[Sum](values)
+				return
+			}
+			for i, group := range groups.IDs[:len(values)] {
+				sums[group] += Sum(values[i])
+			}
+		},
+		Merge: add[Sum],
+	}.Bound(types.Of(result))
+}
+
+func average[Sum, T types.Number]() Bound {
+	return Fold[counted[Sum]]{
+		Update: func(_ *vector.Arena, states []counted[Sum], groups Groups, args []*vector.Vector) {
+			values := vector.Values[T](args[0])
+			if groups.IDs == nil {
+				states[0].sum += simd.Sum[Sum](values)
+				states[0].count += uint64(len(values))
+				return
+			}
+			for i, group := range groups.IDs[:len(values)] {
+				state := &states[group]
+				state.sum += Sum(values[i])
+				state.count++
+			}
+		},
+		Merge: func(into, from *counted[Sum]) { into.sum, into.count = into.sum+from.sum, into.count+from.count },
+		Result: func(out *vector.Builder, state *counted[Sum]) {
+			vector.Append(out, float64(state.sum)/float64(state.count))
+		},
+	}.Bound(types.Of(types.Float64))
+}
+
+// decimalSum adds in 64 bits, and carries into 128 only when that overflows.
+type decimalSum struct {
+	recent int64
+	rest   types.Int128
+}
+
+func (s *decimalSum) add(value int64) {
+	sum := s.recent + value
+	if (sum^value)&(sum^s.recent) < 0 {
+		s.rest, sum = s.value(), value
+	}
+	s.recent = sum
+}
+
+func (s *decimalSum) value() types.Int128 { return s.rest.Add(types.Int128Of(s.recent)) }
+
+func decimalTotal(t *types.Type, mean bool) Bound {
+	fold := Fold[counted[decimalSum]]{
+		Update: func(a *vector.Arena, states []counted[decimalSum], groups Groups, args []*vector.Vector) {
+			ids := groups.Each(a)
+			if t.Layout() == types.I128 {
+				for i, value := range vector.Values[types.Int128](args[0]) {
+					states[ids[i]].sum.rest = states[ids[i]].sum.rest.Add(value)
+				}
+			} else {
+				for i, value := range vector.Values[int64](args[0])[:len(ids)] {
+					states[ids[i]].sum.add(value)
+				}
+			}
+			if mean {
+				for _, group := range ids {
+					states[group].count++
+				}
+			}
+		},
+		Merge: func(into, from *counted[decimalSum]) {
+			into.sum.rest, into.count = into.sum.rest.Add(from.sum.value()), into.count+from.count
+		},
+		Result: func(out *vector.Builder, state *counted[decimalSum]) {
+			if mean {
+				vector.Append(out, state.sum.value().Float64()/math.Pow10(t.Scale)/float64(state.count))
+			} else {
+				vector.Append(out, state.sum.value())
+			}
+		},
+	}
+	if mean {
+		return fold.Bound(types.Of(types.Float64))
+	}
+	return fold.Bound(types.DecimalOf(types.MaxDecimal, t.Scale))
+}

@@ -1,0 +1,50 @@
+package hashing
+
+import (
+	"math/bits"
+
+	"floegate/exec/memory"
+	"floegate/exec/simd"
+)
+
+// bloomBits returns the three bits that a hash sets in its one word of the filter.
+func bloomBits(hash uint64) uint32 { return 1<<(hash>>22&31) | 1<<(hash>>27&31) | 1<<(hash>>32&31) }
+
+// buildBloomFilter gives a hash table a summary of 1/32 its size, which turns most misses away from a nearer cache
+// and without a mispredicted branch.
+func (t *wordTable) buildBloomFilter() {
+	if t.slots == nil {
+		return
+	}
+	t.bloom = memory.Make[uint32](t.account, len(t.slots)/8)
+	shift := t.bloomShift()
+	for id, word := range t.words {
+		hash := hashPair(word, tagAt(t.tags, id))
+		t.bloom[hash>>shift] |= bloomBits(hash)
+	}
+}
+
+func (t *wordTable) bloomShift() uint { return uint(64-bits.TrailingZeros(uint(len(t.bloom)))) & 63 }
+
+// findFiltered looks up the keys of one batch that pass the filter, and returns how many did.
+func (t *wordTable) findFiltered(ids []uint32, words []uint64, tags []uint32) int {
+	var rows, passedIDs, passedTags, unsettled [probeBatch]uint32
+	var passedWords [probeBatch]uint64
+	bloom, shift, count := t.bloom, t.bloomShift(), uint(0)
+	tags = tags[:len(words)]
+	for i, word := range words {
+		hash := hashPair(word, tags[i])
+		rows[count%probeBatch] = uint32(i)
+		count += uint(simd.Bit(bloomBits(hash)&^bloom[hash>>shift] == 0))
+	}
+	simd.Gather(passedWords[:count], words, rows[:])
+	simd.Gather(passedTags[:count], tags, rows[:])
+	for _, i := range t.probeFirstSlots(&unsettled, passedIDs[:count], passedWords[:count], passedTags[:count]) {
+		passedIDs[i] = t.slotOf(passedWords[i], passedTags[i]).ref - 1
+	}
+	simd.Fill(ids, Missing)
+	for i, row := range rows[:count] {
+		ids[row] = passedIDs[i]
+	}
+	return int(count)
+}

@@ -1,0 +1,76 @@
+package hashing
+
+import (
+	"github.com/zeebo/xxh3"
+
+	"floegate/exec/vector"
+)
+
+// Hash returns a hash of each row's key that is the same on every node and whatever the encoding. Its high bits are
+// independent of a Table's own hashing, so they can choose a partition. Another seed gives other partitions.
+func Hash(a *vector.Arena, keys []*vector.Vector, seed uint64) []uint64 {
+	hashes := vector.Alloc[uint64](a, keys[0].Len)
+	for k, key := range keys {
+		var words []uint64
+		if key = key.Unwrap(a); wordWidth(key.Type) > 0 {
+			words = Words(a, key)
+		} else {
+			words = hashBytes(a, asBytes(a, key))
+		}
+		hashes = hashes[:len(words)]
+		if k == 0 {
+			for i, word := range words {
+				hashes[i] = mix(word, seed)
+			}
+			continue
+		}
+		for i, word := range words {
+			hashes[i] = mix(word, hashes[i])
+		}
+	}
+	return hashes
+}
+
+func mix(word, earlier uint64) uint64 {
+	word = (word ^ earlier) * 0xBF58476D1CE4E5B9
+	return (word ^ word>>31) * 0x94D049BB133111EB
+}
+
+func hashBytes(a *vector.Arena, v *vector.Vector) []uint64 {
+	hashes := vector.Zeros[uint64](a, v.Len)
+	for row := range hashes {
+		if v.Nulls == nil || v.Nulls[row] == 0 {
+			hashes[row] = xxh3.Hash(v.Bytes(row))
+		}
+	}
+	return hashes
+}
+
+// Partition divides rows among count partitions by their hashes, as Bucket does.
+func Partition(a *vector.Arena, hashes []uint64, count int) (rows, offsets []uint32) {
+	ids := vector.Alloc[uint32](a, len(hashes))
+	for i, hash := range hashes {
+		ids[i] = uint32(hash >> 32 * uint64(count) >> 32)
+	}
+	return Bucket(a, ids, count)
+}
+
+// Bucket sorts row numbers by their ids, which are below count. Those of id i are rows[offsets[i]:offsets[i+1]],
+// in their original order.
+func Bucket(a *vector.Arena, ids []uint32, count int) (rows, offsets []uint32) {
+	offsets = vector.Zeros[uint32](a, count+2)
+	counts := offsets[2:]
+	for _, id := range ids {
+		counts[id]++
+	}
+	for i := 2; i < len(offsets); i++ {
+		offsets[i] += offsets[i-1]
+	}
+	rows = vector.Alloc[uint32](a, len(ids))
+	next := offsets[1:] // each start, once advanced to its end, is the next one's start
+	for row, id := range ids {
+		rows[next[id]] = uint32(row)
+		next[id]++
+	}
+	return rows, offsets[:count+1]
+}

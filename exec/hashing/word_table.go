@@ -1,0 +1,159 @@
+package hashing
+
+import (
+	"math/bits"
+
+	"floegate/exec/memory"
+	"floegate/exec/simd"
+)
+
+// wordTable numbers pairs of a 64-bit word and a small tag. It is a dense array for as long as their ranges allow,
+// and an open-addressed hash table from then on.
+type wordTable struct {
+	account *memory.Account
+	// The keys by number. tags is nil while all are 0.
+	words []uint64
+	tags  []uint32
+
+	dense denseIndex
+
+	slots []wordSlot
+	shift uint
+	bloom []uint32
+}
+
+type wordSlot struct {
+	word uint64
+	tag  uint32
+	ref  uint32 // the number plus one, or 0 in an empty slot
+}
+
+// probeBatch is how many slots are fetched before any is examined: enough to overlap cache misses, and few enough
+// that the lines are still near when the second pass wants them.
+const probeBatch = 512
+
+var noTags [probeBatch]uint32
+
+func hashPair(word uint64, tag uint32) uint64 {
+	word += uint64(tag) * 0xD6E8FEB86659FD93
+	return (word ^ word>>29) * 0x9E3779B97F4A7C15
+}
+
+func tagAt(tags []uint32, i int) uint32 {
+	if tags == nil {
+		return 0
+	}
+	return tags[i]
+}
+
+// reserve makes room for count more keys.
+func (t *wordTable) reserve(count int, tagged bool) {
+	t.words = memory.Grow(t.account, t.words, count)
+	if tagged || t.tags != nil {
+		t.tags = memory.Grow(t.account, memory.Extend(t.account, t.tags, len(t.words)), count)
+	}
+}
+
+func (t *wordTable) add(word uint64, tag uint32) (id uint32) {
+	t.words = append(t.words, word)
+	if t.tags != nil {
+		t.tags = append(t.tags, tag)
+	}
+	return uint32(len(t.words) - 1)
+}
+
+func (t *wordTable) insert(ids []uint32, words []uint64, tags []uint32) {
+	if len(ids) == 0 || t.slots == nil && t.insertDense(ids, words, tags) {
+		return
+	}
+	if len(t.words) == 0 && len(ids) > 64*probeBatch {
+		t.resize(len(ids)) // a whole column at once is a join's or a set's, whose keys are mostly distinct
+	}
+	var unsettled [probeBatch]uint32
+	for from := 0; from < len(ids); from += probeBatch {
+		ids, words, batchTags := batch(ids, words, tags, from)
+		t.resize(len(t.words) + len(ids))
+		t.reserve(len(ids), tags != nil)
+		for _, i := range t.probeFirstSlots(&unsettled, ids, words, batchTags) {
+			slot := t.slotOf(words[i], batchTags[i])
+			if slot.ref == 0 {
+				*slot = wordSlot{words[i], batchTags[i], t.add(words[i], batchTags[i]) + 1}
+			}
+			ids[i] = slot.ref - 1
+		}
+	}
+}
+
+func batch(ids []uint32, words []uint64, tags []uint32, from int) ([]uint32, []uint64, []uint32) {
+	to := min(from+probeBatch, len(ids))
+	if tags == nil {
+		return ids[from:to], words[from:to], noTags[:to-from]
+	}
+	return ids[from:to], words[from:to], tags[from:to]
+}
+
+// probeFirstSlots settles the keys that sit in their first slot and returns the rows of the others.
+// It has no branch on the data, so the processor runs far ahead and its cache misses overlap.
+func (t *wordTable) probeFirstSlots(unsettled *[probeBatch]uint32, ids []uint32, words []uint64, tags []uint32) []uint32 {
+	slots, shift, count := t.slots, t.shift&63, uint(0)
+	ids, tags = ids[:len(words)], tags[:len(words)]
+	for i, word := range words {
+		slot := &slots[hashPair(word, tags[i])>>shift]
+		ids[i] = slot.ref - 1
+		unsettled[count%probeBatch] = uint32(i)
+		count += uint(simd.Bit((slot.word^word)|uint64(slot.tag^tags[i]|ids[i]>>31) != 0))
+	}
+	return unsettled[:count]
+}
+
+// slotOf returns the key's slot, or the empty one where it belongs.
+func (t *wordTable) slotOf(word uint64, tag uint32) *wordSlot {
+	for at := hashPair(word, tag) >> (t.shift & 63); ; at++ {
+		slot := &t.slots[at&uint64(len(t.slots)-1)]
+		if slot.ref == 0 || slot.word == word && slot.tag == tag {
+			return slot
+		}
+	}
+}
+
+// resize keeps the table at most half full with that many keys.
+func (t *wordTable) resize(keys int) {
+	if 2*keys <= len(t.slots) {
+		return
+	}
+	old, power := t.slots, bits.Len(uint(2*keys-1))
+	if power < 16 {
+		power++ // small tables can afford fewer collisions
+	}
+	t.slots, t.shift = memory.Make[wordSlot](t.account, 1<<power), uint(64-power)
+	if old == nil {
+		for id, word := range t.words {
+			*t.slotOf(word, tagAt(t.tags, id)) = wordSlot{word, tagAt(t.tags, id), uint32(id + 1)}
+		}
+	}
+	for _, slot := range old { // in hash order, so the writes are sequential too
+		if slot.ref != 0 {
+			*t.slotOf(slot.word, slot.tag) = slot
+		}
+	}
+	memory.Free(t.account, old)
+}
+
+func (t *wordTable) find(ids []uint32, words []uint64, tags []uint32) {
+	if t.slots == nil {
+		t.dense.find(ids, words, tags)
+		return
+	}
+	var unsettled [probeBatch]uint32
+	filtering := t.bloom != nil
+	for from := 0; from < len(ids); from += probeBatch {
+		ids, words, tags := batch(ids, words, tags, from)
+		if filtering {
+			filtering = t.findFiltered(ids, words, tags) < len(ids)/2
+			continue
+		}
+		for _, i := range t.probeFirstSlots(&unsettled, ids, words, tags) {
+			ids[i] = t.slotOf(words[i], tags[i]).ref - 1
+		}
+	}
+}
