@@ -1,0 +1,185 @@
+package operators
+
+import (
+	"context"
+	"slices"
+
+	"floegate/exec/expr"
+	"floegate/exec/memory"
+	"floegate/exec/plan"
+	"floegate/exec/types"
+	"floegate/exec/vector"
+)
+
+// joinSide is one input of a join, whose blocks hold its keys (and any ASOF value) after its own columns.
+type joinSide struct {
+	input   plan.Node
+	columns []expr.Column
+	exprs   []*expr.Expr
+	types   []*types.Type
+	keys    []int
+}
+
+func newJoinSide(input plan.Node, computed []*expr.Expr, keys int) joinSide {
+	side := joinSide{input: input, columns: input.Columns()}
+	side.exprs = expr.Refs(side.columns)
+	for _, e := range computed {
+		at := slices.IndexFunc(side.exprs, e.Equal)
+		if at < 0 {
+			at, side.exprs = len(side.exprs), append(side.exprs, e)
+		}
+		side.keys = append(side.keys, at)
+	}
+	for _, e := range side.exprs {
+		side.types = append(side.types, e.Type)
+	}
+	side.keys = side.keys[:keys]
+	return side
+}
+
+// asof returns the ASOF value of a block, whose position follows those of the keys.
+func (s joinSide) asof(block vector.Block) *vector.Vector {
+	return block.Columns[s.keys[:len(s.keys)+1][len(s.keys)]]
+}
+
+type joining struct {
+	*plan.Join
+	x           *Executor
+	left, right joinSide
+	account     *memory.Account
+	file        SpillFile
+	budget      int64
+}
+
+func (x *Executor) join(ctx context.Context, node *plan.Join, into Consumer) error {
+	leftKeys, rightKeys := node.SideKeys()
+	j := &joining{
+		Join: node, x: x, account: x.Query.Memory.Child(), budget: x.budget(),
+		left: newJoinSide(node.Left, leftKeys, len(node.Keys)), right: newJoinSide(node.Right, rightKeys, len(node.Keys)),
+	}
+	defer j.account.Release()
+	defer j.file.Close()
+	var built lanes[*buffer]
+	err := x.project(ctx, node.Right, func(*Worker) (vector.Emit, error) {
+		rows := built.add(newBuffer(j.right.types, j.account))
+		return func(block vector.Block) error {
+			if rows.append(block); rows.account.Used() > j.budget/3 && len(node.Keys) > 0 {
+				return rows.spill(&j.file)
+			}
+			return nil
+		}, nil
+	}, j.right.exprs)
+	if err != nil {
+		return err
+	}
+	if slices.ContainsFunc(built.all, func(b *buffer) bool { return b.spilled != nil }) {
+		return j.byPartition(ctx, built.all, into)
+	}
+	table, err := j.build(built.all)
+	if err != nil || table.rows == 0 && !node.KeepLeft {
+		return err
+	}
+	if err := j.narrowProbeScan(table); err != nil {
+		return err
+	}
+	err = x.project(ctx, node.Left, func(w *Worker) (vector.Emit, error) {
+		emit, err := into(w)
+		if err != nil {
+			return nil, err
+		}
+		return table.newProbe(ctx, w, emit)
+	}, j.left.exprs)
+	if err != nil || !node.KeepRight {
+		return err
+	}
+	return x.Work(ctx, into, func(_ *Worker, emit vector.Emit) error { return table.emitUnmatched(emit) })
+}
+
+// byPartition joins inputs too large for memory: it divides both by the hash of their keys and joins each pair.
+func (j *joining) byPartition(ctx context.Context, built []*buffer, into Consumer) error {
+	var left, right lanes[*partitions]
+	divide := func(side joinSide, all *lanes[*partitions]) Consumer {
+		return func(w *Worker) (vector.Emit, error) {
+			lane, arena := all.add(newPartitions(side.types, side.keys, j.account)), w.Arena()
+			return func(block vector.Block) error {
+				arena.Reset()
+				lane.append(arena, block)
+				return lane.spillOver(j.budget/2, &j.file)
+			}, nil
+		}
+	}
+	err := j.x.each(ctx, len(built), func(i int) error {
+		return j.x.Work(ctx, divide(j.right, &right), func(_ *Worker, emit vector.Emit) error { return built[i].drain(emit) })
+	})
+	if err == nil {
+		err = j.x.project(ctx, j.Left, divide(j.left, &left), j.left.exprs)
+	}
+	if err != nil {
+		return err
+	}
+	return j.x.eachPartition(ctx, into, func(partition int, emit vector.Emit) error {
+		table, err := j.build(partitionOf(right.all, partition))
+		if err != nil {
+			return err
+		}
+		defer table.account.Release()
+		probe := func(w *Worker) (vector.Emit, error) { return table.newProbe(ctx, w, emit) }
+		for _, rows := range partitionOf(left.all, partition) {
+			if err := j.x.Work(ctx, probe, func(_ *Worker, emit vector.Emit) error { return rows.drain(emit) }); err != nil {
+				return err
+			}
+		}
+		return table.emitUnmatched(emit)
+	})
+}
+
+// narrowProbeScan tells the left side's scan the range of the right side's integer keys.
+func (j *joining) narrowProbeScan(table *joinTable) error {
+	for i, key := range j.Keys {
+		if j.KeepLeft || key.NullSafe || key.Left.Kind != expr.Ref || !key.Left.Type.Layout().IsInteger() {
+			continue
+		}
+		condition := func(name string, args ...*expr.Expr) (*expr.Expr, error) {
+			return expr.NewCall(j.x.Query, name, args...)
+		}
+		values := table.block.Columns[j.right.keys[i]].Slice(nil, 0, table.rows)
+		low, high := extremes(values)
+		filter, column := j.x.runtimeFilter(j.Left, expr.Columns(key.Left)[0])
+		if filter == nil || low == nil {
+			continue
+		}
+		from, err := condition("greaterOrEquals", column.Ref(), expr.NewConstant(low))
+		if err != nil {
+			return err
+		}
+		to, err := condition("lessOrEquals", column.Ref(), expr.NewConstant(high))
+		if err != nil {
+			return err
+		}
+		both, err := condition("and", from, to)
+		if err != nil {
+			return err
+		}
+		filter.Condition.Store(both)
+	}
+	return nil
+}
+
+// extremes returns the least and greatest values of a flat vector, or nil if all are NULL.
+func extremes(v *vector.Vector) (low, high *vector.Vector) {
+	if v.Nulls != nil {
+		v = v.Take(nil, vector.SelectZeros(nil, v.Nulls))
+	}
+	if v = v.As(nil, v.Type.NotNull()); v.Len == 0 {
+		return nil, nil
+	}
+	least, most, compare := 0, 0, vector.Comparator(v, v)
+	for row := range v.Len {
+		if compare(row, least) < 0 {
+			least = row
+		} else if compare(row, most) > 0 {
+			most = row
+		}
+	}
+	return v.Slice(nil, least, least+1).Clone(), v.Slice(nil, most, most+1).Clone()
+}

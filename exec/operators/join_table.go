@@ -1,0 +1,148 @@
+package operators
+
+import (
+	"slices"
+	"sync/atomic"
+
+	"floegate/exec/expr"
+	"floegate/exec/hashing"
+	"floegate/exec/memory"
+	"floegate/exec/plan"
+	"floegate/exec/simd"
+	"floegate/exec/types"
+	"floegate/exec/vector"
+)
+
+// joinTable is the right side of a join, indexed by key. Only matched changes once it is built.
+type joinTable struct {
+	*joining
+	account *memory.Account
+	rows    int
+	// block has one more row, of default values, for the left rows without a match.
+	block vector.Block
+	table *hashing.Table // nil without keys
+	// The rows of key k are byKey[offsets[k]:offsets[k+1]]. Both are nil if keys are unique, and key k is then row k.
+	byKey, offsets []uint32
+	matched        []atomic.Uint32
+	hasNullKey     []bool
+	// outputs holds the right columns in the encoding that is cheapest to take rows from and to compute on.
+	outputs []*vector.Vector
+}
+
+func (j *joining) build(buffers []*buffer) (*joinTable, error) {
+	t := &joinTable{joining: j, account: j.account.Child()}
+	all, err := concatenate(j.right.types, t.account, buffers...)
+	if err != nil {
+		return nil, err
+	}
+	t.rows = all.Rows
+	for _, column := range all.Columns {
+		column.AppendDefault()
+	}
+	t.block = all.Block()
+	t.block.Rows++
+	t.index()
+	if j.KeepRight || j.OncePerRight {
+		t.matched = memory.Make[atomic.Uint32](t.account, t.rows+1)
+	}
+	used := append(j.Columns(), expr.Columns(j.Residual...)...)
+	t.outputs = make([]*vector.Vector, len(j.right.columns))
+	for i, column := range j.right.columns {
+		if expr.Position(used, column.ID) >= 0 {
+			t.outputs[i] = t.encode(t.block.Columns[i])
+		}
+	}
+	return t, t.account.Check()
+}
+
+func (t *joinTable) keep(rows []uint32) []uint32 {
+	return append(memory.Scratch[uint32](t.account, len(rows))[:0], rows...)
+}
+
+func (t *joinTable) index() {
+	var arena vector.Arena
+	defer arena.Release()
+	ids, count := vector.Zeros[uint32](&arena, t.rows), 1
+	if len(t.Keys) > 0 {
+		keys := t.block.Pick(t.right.keys).Slice(&arena, 0, t.rows)
+		for _, key := range keys.Columns {
+			t.hasNullKey = append(t.hasNullKey, simd.Any(key.Nulls))
+		}
+		t.table = hashing.New(keys.Types(), t.account)
+		ids, count = t.table.Insert(&arena, keys.Columns), t.table.Len()
+		if t.table.Freeze(); count == t.rows && t.Asof == nil {
+			return
+		}
+	}
+	rows, offsets := hashing.Bucket(&arena, ids, count)
+	t.byKey, t.offsets = t.keep(rows), t.keep(offsets)
+	if t.Asof != nil {
+		compare := vector.Comparator(t.right.asof(t.block), t.right.asof(t.block))
+		for key := range count {
+			slices.SortStableFunc(t.byKey[offsets[key]:offsets[key+1]], func(a, b uint32) int { return compare(int(a), int(b)) })
+		}
+	}
+}
+
+// encode turns a column of strings with few distinct values into a dictionary.
+func (t *joinTable) encode(column *vector.Vector) *vector.Vector {
+	if column.Type.Layout() != types.Bytes {
+		return column
+	}
+	var arena vector.Arena
+	defer arena.Release()
+	distinct, codes := hashing.New([]*types.Type{column.Type}, nil), memory.Scratch[uint32](t.account, column.Len)[:0]
+	for len(codes) < column.Len {
+		arena.Reset()
+		piece := column.Slice(&arena, len(codes), min(len(codes)+vector.BlockRows, column.Len))
+		if codes = append(codes, distinct.Insert(&arena, []*vector.Vector{piece})...); distinct.Len() > vector.BlockRows/2 {
+			return column
+		}
+	}
+	return vector.NewDictionary(nil, distinct.Keys(nil, vector.Sequence(nil, 0, distinct.Len()))[0], codes)
+}
+
+// take returns rows of a right column. In a small table they are codes, so that functions run once for each of its rows.
+func (t *joinTable) take(a *vector.Arena, column int, rows []uint32) *vector.Vector {
+	if v := t.outputs[column]; v.Encoding == vector.Flat && t.rows <= vector.BlockRows {
+		return vector.NewDictionary(a, v, rows)
+	}
+	return t.outputs[column].Take(a, rows)
+}
+
+// claim marks a right row as matched, and reports whether it was not before.
+func (t *joinTable) claim(row uint32) bool {
+	return t.matched[row].Load() == 0 && t.matched[row].Swap(1) == 0
+}
+
+// emitUnmatched emits the right rows that the rule keeps without a match.
+func (t *joinTable) emitUnmatched(emit vector.Emit) error {
+	if !t.KeepRight {
+		return nil
+	}
+	var unmatched []uint32
+	for row := range t.rows {
+		if t.matched[row].Load() == 0 {
+			unmatched = append(unmatched, uint32(row))
+		}
+	}
+	var arena vector.Arena
+	defer arena.Release()
+	columns := t.Columns()
+	positions := plan.Positions(t.right.columns, columns)
+	for rows := range slices.Chunk(unmatched, t.x.Query.BlockRows()) {
+		arena.Reset()
+		block := vector.Block{Rows: len(rows)}
+		for i, at := range positions {
+			if at < 0 {
+				block.Columns = append(block.Columns, vector.NewConstant(&arena, vector.Default(columns[i].Type), len(rows)))
+			} else {
+				block.Columns = append(block.Columns, t.take(&arena, at, rows))
+			}
+		}
+		if err := emit(block); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,90 @@
+package operators
+
+import (
+	"context"
+	"slices"
+
+	"floegate/exec/memory"
+	"floegate/exec/plan"
+	"floegate/exec/sorting"
+	"floegate/exec/vector"
+	"floegate/exec/windows"
+)
+
+// smallWindow is the input up to which all partitions are computed together, and so come out in key order.
+const smallWindow = 1 << 16
+
+func (x *Executor) window(ctx context.Context, node *plan.Window, into Consumer) error {
+	account, budget := x.Query.Memory.Child(), x.budget()
+	defer account.Release()
+	var file SpillFile
+	defer file.Close()
+	var keys []plan.SortKey
+	for _, column := range node.PartitionBy {
+		keys = append(keys, plan.SortKey{Column: column})
+	}
+	o := newOrdering(node.Input.Columns(), append(keys, node.OrderBy...))
+	var first lanes[*buffer]
+	var divided lanes[*partitions]
+	err := x.Run(ctx, node.Input, func(w *Worker) (vector.Emit, error) {
+		rows, arena := first.add(newBuffer(o.types, account)), w.Arena()
+		var parts *partitions
+		divide := func(block vector.Block) error {
+			arena.Reset()
+			parts.append(arena, block)
+			return parts.spillOver(budget, &file)
+		}
+		return func(block vector.Block) error {
+			if parts != nil {
+				return divide(block)
+			}
+			if rows.append(block); rows.rows <= smallWindow || len(keys) == 0 {
+				return nil
+			}
+			parts = divided.add(newPartitions(o.types, o.positions[:len(keys)], account))
+			return rows.drain(divide)
+		}, nil
+	})
+	if err != nil {
+		return err
+	}
+	if divided.all == nil {
+		return x.Work(ctx, into, func(_ *Worker, emit vector.Emit) error {
+			return x.computeWindows(node, o, account, first.all, x.Query.Threads(), emit)
+		})
+	}
+	for _, rows := range first.all {
+		if err := rows.drain(func(block vector.Block) error { divided.all[0].append(nil, block); return nil }); err != nil {
+			return err
+		}
+	}
+	return x.eachPartition(ctx, into, func(partition int, emit vector.Emit) error {
+		return x.computeWindows(node, o, account, partitionOf(divided.all, partition), 1, emit)
+	})
+}
+
+// computeWindows sorts whole partitions and emits them with the calls' results.
+func (x *Executor) computeWindows(node *plan.Window, o ordering, parent *memory.Account, buffers []*buffer, threads int, emit vector.Emit) error {
+	account := parent.Child()
+	defer account.Release()
+	all, err := concatenate(o.types, account, buffers...)
+	if err != nil || all.Rows == 0 {
+		return err
+	}
+	var arena vector.Arena
+	defer arena.Release()
+	block := all.Block()
+	if len(o.keys) > 0 {
+		block = block.Take(&arena, sorting.Order(account, o.of(block), 0, block.Rows, threads))
+	}
+	keys, input := o.of(block), node.Input.Columns()
+	rows := windows.NewRows(x.Query, &arena, account, block.Rows, keys[:len(node.PartitionBy)], keys[len(node.PartitionBy):])
+	results := make([]*vector.Vector, len(node.Calls))
+	for i, call := range node.Calls {
+		if results[i], err = rows.Compute(call, block.Pick(plan.Positions(input, call.Args)).Columns); err != nil {
+			return err
+		}
+	}
+	block.Columns = slices.Concat(block.Columns, results)
+	return block.Split(x.Query.BlockRows(), emit)
+}

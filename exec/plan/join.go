@@ -1,0 +1,69 @@
+package plan
+
+import (
+	"floegate/exec/expr"
+)
+
+// Join builds a table of its right input and probes it with the left. The missing side of an unmatched row has its
+// types' default values.
+type Join struct {
+	Left, Right Node
+	Dropping
+	Rule
+	Keys []JoinKey
+	// Residual lists more conditions that a pair must meet to match.
+	Residual []*expr.Expr
+	Asof     *Asof
+}
+
+// Rule says which rows a join produces. Every kind and strictness of join is one combination.
+type Rule struct {
+	// KeepLeft and KeepRight add the rows of that side that have no match.
+	KeepLeft, KeepRight bool
+	// OncePerLeft and OncePerRight use a row of that side in at most one pair.
+	OncePerLeft, OncePerRight bool
+	// Anti leaves out the pairs.
+	Anti bool
+}
+
+// Mirror returns the rule for the same join with its sides exchanged.
+func (r Rule) Mirror() Rule {
+	return Rule{r.KeepRight, r.KeepLeft, r.OncePerRight, r.OncePerLeft, r.Anti}
+}
+
+// IsInner reports whether the join produces all pairs and nothing else.
+func (r Rule) IsInner() bool { return r == Rule{} }
+
+// PerLeftRow reports whether what a left row produces is independent of the other left rows.
+func (r Rule) PerLeftRow() bool { return !r.KeepRight && !r.OncePerRight }
+
+// JoinKey is a pair of expressions of one type, Nullable aside, that must be equal.
+type JoinKey struct {
+	Left, Right *expr.Expr
+	// NullSafe lets NULL match NULL.
+	NullSafe bool
+}
+
+// Asof picks, among a row's matches, the one whose Right is nearest to Left on one side.
+type Asof struct {
+	Left, Right *expr.Expr
+	// Below looks for Right < Left, and otherwise Right > Left. Inclusive also accepts equality.
+	Below, Inclusive bool
+}
+
+// Columns implements Node.
+func (j *Join) Columns() []expr.Column { return j.keep(j.Left.Columns(), j.Right.Columns()) }
+
+// Inputs implements Node.
+func (j *Join) Inputs() []*Node { return []*Node{&j.Left, &j.Right} }
+
+// SideKeys returns the expressions that each side computes: the keys, and then the Asof value if there is one.
+func (j *Join) SideKeys() (left, right []*expr.Expr) {
+	for _, key := range j.Keys {
+		left, right = append(left, key.Left), append(right, key.Right)
+	}
+	if j.Asof != nil {
+		left, right = append(left, j.Asof.Left), append(right, j.Asof.Right)
+	}
+	return left, right
+}
