@@ -3,6 +3,9 @@ package settings
 
 // Settings is copied by value, and travels to workers with a fragment. Each field's tags are its registry entry.
 type Settings struct {
+	Result
+	Output
+
 	MaxThreads       int     `name:"max_threads" default:"0" doc:"Threads for one query on one node; 0 means one a core."`
 	MaxBlockSize     int     `name:"max_block_size" default:"65409" doc:"Most rows in a block; the engine may use fewer."`
 	MaxMemoryUsage   int     `name:"max_memory_usage" default:"0" doc:"Bytes that one query may hold on one node; 0 means the server's limit."`
@@ -11,7 +14,7 @@ type Settings struct {
 
 	JoinUseNulls     bool   `name:"join_use_nulls" default:"0" doc:"Outer joins fill missing rows with NULL, not default values."`
 	GroupByUseNulls  bool   `name:"group_by_use_nulls" default:"0" doc:"ROLLUP, CUBE and GROUPING SETS fill absent keys with NULL."`
-	UnionDefaultMode string `name:"union_default_mode" default:"" doc:"What a bare UNION means: ALL or DISTINCT."`
+	UnionDefaultMode string `name:"union_default_mode" default:"" oneof:",ALL,DISTINCT" doc:"What a bare UNION means: ALL or DISTINCT."`
 
 	ObjectStorageCluster string `name:"object_storage_cluster" default:"" doc:"Cluster that reads lake tables; empty reads them on this node."`
 
