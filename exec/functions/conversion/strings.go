@@ -1,0 +1,94 @@
+package conversion
+
+import (
+	"bytes"
+	"encoding/binary"
+	"net/netip"
+
+	"floegate/exec/fault"
+	"floegate/exec/functions/scalar"
+	"floegate/exec/text"
+	"floegate/exec/types"
+	"floegate/exec/vector"
+)
+
+// fromBound runs a function of one argument as a converter.
+func (c caster) fromBound(bound scalar.Bound) converter {
+	return func(a *vector.Arena, v *vector.Vector) *vector.Vector {
+		result, err := bound.Run(a, scalar.Args{v}, v.Len)
+		c.Check(err)
+		return result
+	}
+}
+
+func unpadded(s []byte, _ scalar.Args, _ int) []byte { return bytes.TrimRight(s, "\x00") }
+
+func (c caster) format(from *types.Type) converter {
+	if from.Kind == types.FixedString {
+		return c.fromBound(c.Cut(unpadded))
+	}
+	if c.zone != "" {
+		from = inZone(from, c.zone)
+	}
+	write := text.NewValueAppender(from, text.Raw, text.Options{Zone: c.Query.Zone})
+	return c.fromBound(c.Write(func(out []byte, args scalar.Args, row int) []byte {
+		if args[0].IsNull(row) {
+			return out
+		}
+		return write(out, args[0], row)
+	}))
+}
+
+// fromString parses. Text that does not parse is NULL if the target allows that.
+func (c caster) fromString(from, to *types.Type) converter {
+	if from.Size == 16 && to.Kind == types.IPv6 {
+		return keep
+	}
+	lenient := to.Nullable && (c.orNull || !to.IsEnum() && to.Kind != types.FixedString)
+	parse := text.NewParser(to, text.Raw, text.Options{Zone: c.Query.Zone, Strict: to.IsInteger() && (lenient || c.accurate)})
+	if to.IsDateTime() && !lenient {
+		parse = c.orBestEffort(parse, to)
+	}
+	padded := from.Kind == types.FixedString && to.Kind != types.FixedString
+	return func(_ *vector.Arena, v *vector.Vector) *vector.Vector {
+		b := vector.NewBuilder(to, nil)
+		for row := range v.Len {
+			s := v.Bytes(row)
+			if padded {
+				s = unpadded(s, nil, 0)
+			}
+			if v.IsNull(row) {
+				b.AppendDefault()
+			} else if err := parse(b, s); err != nil && lenient {
+				b.AppendDefault()
+			} else if !c.Check(err) {
+				return nil
+			}
+		}
+		return b.Vector()
+	}
+}
+
+func (c caster) orBestEffort(parse text.Parser, _ *types.Type) text.Parser { return parse }
+
+func mapIPv4(a *vector.Arena, v *vector.Vector) *vector.Vector {
+	b := vector.NewBuilder(types.Of(types.IPv6), nil)
+	address := [16]byte{10: 0xff, 11: 0xff}
+	for _, n := range scalar.Numbers[uint32](a, v) {
+		binary.BigEndian.PutUint32(address[12:], n)
+		b.AppendBytes(address[:])
+	}
+	return b.Vector()
+}
+
+func (c caster) unmapIPv4(a *vector.Arena, v *vector.Vector) *vector.Vector {
+	result, out := vector.Make[uint32](a, types.Of(types.IPv4), v.Len)
+	for row := range out {
+		if address, _ := netip.AddrFromSlice(v.Bytes(row)); address.Is4In6() || address.IsUnspecified() {
+			out[row] = binary.BigEndian.Uint32(v.Bytes(row)[12:])
+		} else {
+			c.Fail(fault.CannotConvertType, "an IPv6 address is not in the block mapped to IPv4")
+		}
+	}
+	return result
+}

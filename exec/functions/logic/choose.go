@@ -1,0 +1,106 @@
+package logic
+
+import (
+	"slices"
+
+	"floegate/exec/functions"
+	"floegate/exec/functions/scalar"
+	"floegate/exec/types"
+	"floegate/exec/vector"
+)
+
+// chooser gives each row the value of the first branch whose mask has it, or else that of the last branch.
+type chooser struct {
+	t *types.Type
+	// constants holds the branches if all are constant and not numbers, to serve as a dictionary.
+	constants *vector.Vector
+}
+
+func newChooser(t *types.Type, branches ...functions.Arg) chooser {
+	if t.Layout().Width() > 0 || slices.ContainsFunc(branches, func(arg functions.Arg) bool { return arg.Const == nil }) {
+		return chooser{t: t}
+	}
+	b := vector.NewBuilder(t, nil)
+	for _, branch := range branches {
+		b.Append(branch.Const)
+	}
+	return chooser{t, b.Vector()}
+}
+
+// choose takes flat branches of the result's layout, one more than there are masks.
+func (ch chooser) choose(a *vector.Arena, masks [][]uint8, branches scalar.Args) *vector.Vector {
+	rows := branches[0].Len
+	result := vector.New(a, ch.t, rows)
+	switch width := ch.t.Layout().Width(); {
+	case len(masks) == 0:
+		return branches[0]
+	case ch.constants != nil:
+		return vector.NewDictionary(a, ch.constants, choices(a, masks, rows))
+	case width == 1:
+		blendAll(vector.Values[uint8](result), masks, branches, vector.Values[uint8])
+	case width == 2:
+		blendAll(vector.Values[uint16](result), masks, branches, vector.Values[uint16])
+	case width == 4:
+		blendAll(vector.Values[uint32](result), masks, branches, vector.Values[uint32])
+	case width == 8:
+		blendAll(vector.Values[uint64](result), masks, branches, vector.Values[uint64])
+	case ch.t.Layout() == types.Bytes:
+		result = chooseText(a, ch.t, choices(a, masks, rows), branches)
+	default:
+		b := vector.NewBuilder(ch.t, nil)
+		for row, choice := range choices(a, masks, rows) {
+			b.AppendRow(branches[choice], row)
+		}
+		return b.Vector()
+	}
+	if ch.t.Nullable && slices.ContainsFunc(branches, func(v *vector.Vector) bool { return v.Nulls != nil }) {
+		none := vector.Zeros[uint8](a, rows)
+		result.Nulls = vector.Alloc[uint8](a, rows)
+		blendAll(result.Nulls, masks, branches, func(v *vector.Vector) []uint8 {
+			if v.Nulls == nil {
+				return none
+			}
+			return v.Nulls
+		})
+	}
+	return result
+}
+
+func blendAll[T types.Integer](out []T, masks [][]uint8, branches scalar.Args, values func(*vector.Vector) []T) {
+	otherwise := values(branches[len(masks)])
+	for i, mask := range slices.Backward(masks) {
+		blend(out, mask, values(branches[i]), otherwise)
+		otherwise = out
+	}
+}
+
+func blend[T types.Integer](out []T, mask []uint8, then, otherwise []T) {
+	mask, then, otherwise = mask[:len(out)], then[:len(out)], otherwise[:len(out)]
+	for i := range out {
+		out[i] = otherwise[i] ^ (then[i]^otherwise[i])&-T(mask[i])
+	}
+}
+
+// choices returns the branch that each row takes.
+func choices(a *vector.Arena, masks [][]uint8, rows int) []uint32 {
+	out := vector.Zeros[uint32](a, rows)
+	for _, mask := range slices.Backward(masks) {
+		for i, bit := range mask[:len(out)] {
+			out[i] = (out[i] + 1) & (uint32(bit) - 1)
+		}
+	}
+	return out
+}
+
+func chooseText(a *vector.Arena, t *types.Type, choices []uint32, branches scalar.Args) *vector.Vector {
+	size := 0
+	for row, choice := range choices {
+		size += len(branches[choice].Bytes(row))
+	}
+	data, offsets := vector.Alloc[byte](a, size)[:0], vector.Zeros[uint32](a, len(choices)+1)
+	for row, choice := range choices {
+		data = append(data, branches[choice].Bytes(row)...)
+		offsets[row+1] = uint32(len(data))
+	}
+	return vector.NewBytes(a, t, data, offsets)
+}

@@ -1,0 +1,173 @@
+package numeric
+
+import (
+	"math/big"
+	"math/bits"
+
+	"floegate/exec/fault"
+	"floegate/exec/functions/scalar"
+	"floegate/exec/types"
+	"floegate/exec/vector"
+)
+
+var wideDecimal = types.DecimalOf(types.MaxDecimal, 0)
+
+func init() {
+	arithmetic.Add("multiplyDecimal", "decimal, decimal, const integer?", "Multiplies decimals exactly, to the given scale.", multiply.bindToScale)
+	arithmetic.Add("divideDecimal", "decimal, decimal, const integer?", "Divides decimals exactly, to the given scale.", divide.bindToScale)
+}
+
+// decimalPlan is an operation on unscaled integers, each of which is first raised by a power of ten.
+type decimalPlan struct {
+	op                    operator
+	result                *types.Type
+	leftShift, rightShift int
+}
+
+// storagePrecision rounds a precision up to that of Decimal32, Decimal64 or Decimal128.
+func storagePrecision(precision int) int {
+	for _, size := range []int{9, types.MaxShortDecimal} {
+		if precision <= size {
+			return size
+		}
+	}
+	return types.MaxDecimal
+}
+
+func (op operator) planDecimals(c *scalar.Call) decimalPlan {
+	x, y := c.Type(0), c.Type(1)
+	precision, scale := max(x.Precision, y.Precision), max(x.Scale, y.Scale)
+	if x.Kind == y.Kind {
+		precision = storagePrecision(precision)
+	}
+	plan := decimalPlan{op: op, leftShift: scale - x.Scale, rightShift: scale - y.Scale}
+	switch op {
+	case multiply:
+		scale, plan.leftShift, plan.rightShift = x.Scale+y.Scale, 0, 0
+	case divide:
+		plan.leftShift, plan.rightShift = scale-x.Scale+y.Scale, 0
+		if x.Kind == y.Kind && y.Scale > x.Scale {
+			c.Fail(fault.ArgumentOutOfBound, "the divisor's scale is above the dividend's")
+		}
+	}
+	if scale > precision {
+		c.Fail(fault.ArgumentOutOfBound, "scale %d is above the precision of %d", scale, precision)
+	} else if plan.leftShift > storagePrecision(precision) {
+		c.Fail(fault.DecimalOverflow, "overflow in decimal division")
+	}
+	plan.result = types.DecimalOf(precision, scale)
+	return plan
+}
+
+func (op operator) bindDecimals(c *scalar.Call) scalar.Bound {
+	plan := op.planDecimals(c)
+	t := plan.result
+	if op == intDiv {
+		t = quotientType(c.Type(0), c.Type(1))
+	}
+	short := plan.result.Layout() == types.I64 && (op == plus || op == minus || op == multiply)
+	return c.Block(t, func(a *vector.Arena, args scalar.Args, rows int) *vector.Vector {
+		if short {
+			if result := plan.computeShort(a, args[0], args[1]); result != nil {
+				return result
+			}
+		}
+		result, out := vector.Make[types.Int128](a, wideDecimal, rows)
+		plan.computeWide(c, out, scalar.Wide(a, args[0]), scalar.Wide(a, args[1]))
+		return scalar.Convert(a, t, result)
+	})
+}
+
+// magnitude returns how many bits the largest value needs, sign aside.
+func magnitude(values []int64) int {
+	var all int64
+	for _, n := range values {
+		all |= n ^ n>>63
+	}
+	return bits.Len64(uint64(all))
+}
+
+// computeShort uses plain loops if the sizes in this block rule overflow out, and otherwise returns nil.
+func (p decimalPlan) computeShort(a *vector.Arena, left, right *vector.Vector) *vector.Vector {
+	x, xBits := raised(a, left, p.leftShift)
+	y, yBits := raised(a, right, p.rightShift)
+	needed := max(xBits, yBits) + 1
+	if p.op == multiply {
+		needed = xBits + yBits + 1
+	}
+	if needed >= 8*width(p.result) {
+		return nil
+	}
+	result, out := vector.Make[int64](a, p.result, len(x))
+	combine(p.op, out, x, y)
+	return result
+}
+
+func raised(a *vector.Arena, v *vector.Vector, shift int) (values []int64, size int) {
+	values = scalar.Numbers[int64](a, v)
+	if size = magnitude(values); v.Type.Kind == types.UInt64 && size < 64 {
+		for _, n := range values {
+			size |= int(n>>63) & 64
+		}
+	}
+	if shift == 0 {
+		return values, size
+	}
+	out := vector.Alloc[int64](a, len(values))
+	combineWithConstant(multiply, out, values, types.Pow10[shift], false)
+	return out, size + bits.Len64(uint64(types.Pow10[shift]))
+}
+
+func (p decimalPlan) computeWide(c *scalar.Call, out, x, y []types.Int128) {
+	low, high := scalar.Range(p.result)
+	inRange := func(n types.Int128, fits bool) types.Int128 {
+		if !fits || n.Cmp(low) < 0 || n.Cmp(high) > 0 {
+			c.Fail(fault.DecimalOverflow, "decimal math overflow")
+		}
+		return n
+	}
+	for i := 0; i < len(out) && !c.Failed(); i++ {
+		left := inRange(scalar.Multiply(x[i], types.WidePow10[p.leftShift]))
+		right := inRange(scalar.Multiply(y[i], types.WidePow10[p.rightShift]))
+		switch {
+		case p.op == minus:
+			right = right.Neg()
+			fallthrough
+		case p.op == plus:
+			sum := left.Add(right)
+			out[i] = inRange(sum, (left.Hi^sum.Hi)&(right.Hi^sum.Hi) >= 0)
+		case p.op == multiply:
+			out[i] = inRange(scalar.Multiply(left, right))
+		case right == types.Int128{}:
+			c.Fail(fault.IllegalDivision, "division by zero")
+		case p.op == modulo:
+			_, out[i] = left.DivMod(right)
+		default:
+			out[i], _ = left.DivMod(right)
+		}
+	}
+}
+
+func (op operator) bindToScale(c *scalar.Call) scalar.Bound {
+	scale := c.Int(2, int64(max(c.Type(0).Scale, c.Type(1).Scale)))
+	if scale < 0 || scale > types.MaxDecimal {
+		return c.Fail(fault.ArgumentOutOfBound, "the scale must be from 0 to %d", types.MaxDecimal)
+	}
+	exact := func(v *vector.Vector, row int) *big.Rat {
+		return new(big.Rat).SetFrac(v.Int128(row).Big(), types.WidePow10[v.Type.Scale].Big())
+	}
+	return c.Build(types.DecimalOf(types.MaxDecimal, int(scale)), func(b *vector.Builder, args scalar.Args, row int) {
+		x, y := exact(args[0], row), exact(args[1], row)
+		if op == divide && y.Sign() == 0 {
+			c.Fail(fault.IllegalDivision, "division by zero")
+		} else if op == divide {
+			y.Inv(y)
+		}
+		x.Mul(x, y)
+		unscaled := new(big.Int).Mul(x.Num(), types.WidePow10[scale].Big())
+		if unscaled.Quo(unscaled, x.Denom()).BitLen() > 127 {
+			c.Fail(fault.DecimalOverflow, "decimal math overflow")
+		}
+		vector.Append(b, types.Int128FromBig(unscaled))
+	})
+}
