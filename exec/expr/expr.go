@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"floegate/exec/functions"
+	_ "floegate/exec/functions/builtin" // whoever computes expressions needs the functions
 	"floegate/exec/query"
 	"floegate/exec/types"
 	"floegate/exec/vector"

@@ -35,10 +35,10 @@ type Function struct {
 	Name    string
 	Aliases []string
 	// AnyCase makes the name and the aliases match in any letter case.
-	AnyCase          bool
-	Family, Doc      string
+	AnyCase     bool
+	Family, Doc string
 	// Signature lists the kinds of argument, for the reference.
-	Signature string
+	Signature        string
 	MinArgs, MaxArgs int
 	// SeesNulls passes Nullable types to Bind and null masks to the kernel. Otherwise neither sees them, and the
 	// result is NULL wherever an argument is.

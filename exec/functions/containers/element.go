@@ -43,7 +43,9 @@ func emptiness(whenEmpty uint8) scalar.Binder {
 	return func(c *scalar.Call) scalar.Bound {
 		if size := c.Type(0).Size; size > 0 {
 			zeros := make([]byte, size)
-			return c.Test(func(args scalar.Args, row int) bool { return slices.Equal(args[0].Bytes(row), zeros) == (whenEmpty == 1) })
+			return c.Test(func(args scalar.Args, row int) bool {
+				return slices.Equal(args[0].Bytes(row), zeros) == (whenEmpty == 1)
+			})
 		}
 		return measure(c, scalar.UInt8, func(out []uint8, starts, ends []uint32) {
 			for i := range out {

@@ -12,9 +12,9 @@ import (
 
 func init() {
 	arrays.Add("has", "array|map, any", "Tells whether an array has an element, or a map a key.", search(scalar.UInt8, anyMatch, func(uint64, int) uint64 { return 1 }), scalar.SeesNulls)
-	arrays.Add("indexOf indexOfAssumeSorted", "array, any", "Gives the position of an element, from 1, or 0.", 
+	arrays.Add("indexOf indexOfAssumeSorted", "array, any", "Gives the position of an element, from 1, or 0.",
 		search(scalar.UInt64, firstMatch, func(first uint64, i int) uint64 { return cmp.Or(first, uint64(i+1)) }), scalar.SeesNulls)
-	arrays.Add("countEqual", "array, any", "Counts the elements that equal a value.", 
+	arrays.Add("countEqual", "array, any", "Counts the elements that equal a value.",
 		search(scalar.UInt64, countMatches, func(count uint64, _ int) uint64 { return count + 1 }), scalar.SeesNulls)
 	maps.Add("mapKeys", "map", "Gives a map's keys.", func(c *scalar.Call) scalar.Bound { return c.Return(fieldWithin(c, c.Arg(0), 0)) })
 	maps.Add("mapValues", "map", "Gives a map's values.", func(c *scalar.Call) scalar.Bound { return c.Return(fieldWithin(c, c.Arg(0), 1)) })

@@ -30,7 +30,9 @@ func (c caster) toNumber(from, to *types.Type) converter {
 	case to.Kind == types.Interval && from.Kind == types.Interval:
 		return convertInterval(from, to)
 	case to.IsFloat() && from.Scale > 0:
-		return func(a *vector.Arena, v *vector.Vector) *vector.Vector { return scalar.Store(a, to, scalar.Floats(a, v)) }
+		return func(a *vector.Arena, v *vector.Vector) *vector.Vector {
+			return scalar.Store(a, to, scalar.Floats(a, v))
+		}
 	case from.IsFloat() && isScaled(to):
 		return c.floatToScaled(to)
 	case from.IsFloat() && !to.IsFloat():
@@ -178,7 +180,9 @@ func (c caster) monotonic(from, to *types.Type) func(low, high *vector.Vector) b
 		return functions.Always
 	case (from.IsInteger() || from.IsDate() || from.Kind == types.DateTime) && to.IsInteger() && to.Kind != types.Bool:
 		least, most := scalar.Range(to)
-		return func(low, high *vector.Vector) bool { return low.Int128(0).Cmp(least) >= 0 && high.Int128(0).Cmp(most) <= 0 }
+		return func(low, high *vector.Vector) bool {
+			return low.Int128(0).Cmp(least) >= 0 && high.Int128(0).Cmp(most) <= 0
+		}
 	case (from.IsDate() || from.IsDateTime()) && (to.IsDate() || to.IsDateTime()):
 		return scalar.WithinEpoch(c.sourceZone(from))
 	}

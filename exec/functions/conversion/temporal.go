@@ -32,7 +32,9 @@ func (c caster) toTemporal(from, to *types.Type) converter {
 		zone, unit := c.Zone(to.Zone), types.Pow10[to.Scale]
 		return mapIntegers(to, func(days int64) int64 { return zone.StartOfDay(days) * unit })
 	case from.IsDateTime() && to.Kind == types.DateTime:
-		return func(a *vector.Arena, v *vector.Vector) *vector.Vector { return scalar.Store(a, to, scalar.Seconds(a, v)) }
+		return func(a *vector.Arena, v *vector.Vector) *vector.Vector {
+			return scalar.Store(a, to, scalar.Seconds(a, v))
+		}
 	case to.Kind == types.DateTime64 && (temporal || isScaled(from)):
 		return c.rescale(from, to)
 	case isScaled(from):
@@ -68,7 +70,9 @@ func (c caster) fromNumber(to *types.Type, zone *calendar.Zone) converter {
 		return mapIntegers(to, func(n int64) int64 { return min(max(n, 0), math.MaxUint32) })
 	}
 	scale := c.rescale(scalar.Int64, to)
-	return func(a *vector.Arena, v *vector.Vector) *vector.Vector { return scale(a, scalar.Convert(a, scalar.Int64, v)) }
+	return func(a *vector.Arena, v *vector.Vector) *vector.Vector {
+		return scale(a, scalar.Convert(a, scalar.Int64, v))
+	}
 }
 
 // clamped passes numbers on as floats within bounds, which floats hold exactly.

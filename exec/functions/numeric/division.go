@@ -26,7 +26,9 @@ func width(t *types.Type) int {
 	return t.Layout().Width()
 }
 
-func isSigned(t *types.Type) bool { return t.IsFloat() || t.Layout().IsSigned() || t.Kind == types.Decimal }
+func isSigned(t *types.Type) bool {
+	return t.IsFloat() || t.Layout().IsSigned() || t.Kind == types.Decimal
+}
 
 func quotientType(x, y *types.Type) *types.Type {
 	return types.IntegerOf(min(8, width(x)), isSigned(x) || isSigned(y))

@@ -8,7 +8,6 @@ import (
 	"floegate/exec/functions"
 	"floegate/exec/functions/scalar"
 	"floegate/exec/types"
-	"floegate/exec/vector"
 )
 
 const tuples scalar.Family = "Tuples"
