@@ -9,9 +9,9 @@ import (
 
 func init() {
 	Register(
-		Function{Name: "min", AnyCase: true, MinArgs: 1, MaxArgs: 1, Bind: bindExtreme(least),
+		Function{Name: "min", Regroups: true, AnyCase: true, MinArgs: 1, MaxArgs: 1, Bind: bindExtreme(least),
 			Doc: "Gives the least value."},
-		Function{Name: "max", AnyCase: true, MinArgs: 1, MaxArgs: 1, Bind: bindExtreme(greatest),
+		Function{Name: "max", Regroups: true, AnyCase: true, MinArgs: 1, MaxArgs: 1, Bind: bindExtreme(greatest),
 			Doc: "Gives the greatest value."},
 	)
 }

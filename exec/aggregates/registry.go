@@ -59,6 +59,8 @@ type Function struct {
 	SeesNulls bool
 	// NeverNull keeps the result from becoming Nullable when an argument is, as for count.
 	NeverNull bool
+	// Regroups marks a function whose states are cheap and may be merged in any order.
+	Regroups bool
 	// Bind receives each parameter as one flat row.
 	Bind func(q *query.Context, params []*vector.Vector, args []*types.Type) (Bound, error)
 }

@@ -12,11 +12,11 @@ import (
 
 func init() {
 	Register(
-		Function{Name: "count", AnyCase: true, MaxArgs: 1, NeverNull: true, Bind: bindCount,
+		Function{Name: "count", Regroups: true, AnyCase: true, MaxArgs: 1, NeverNull: true, Bind: bindCount,
 			Doc: "Counts rows, or the values that are not NULL."},
-		Function{Name: "sum", AnyCase: true, MinArgs: 1, MaxArgs: 1, Bind: bindTotal(false),
+		Function{Name: "sum", Regroups: true, AnyCase: true, MinArgs: 1, MaxArgs: 1, Bind: bindTotal(false),
 			Doc: "Adds numbers. Integers wrap at 64 bits."},
-		Function{Name: "avg", AnyCase: true, MinArgs: 1, MaxArgs: 1, Bind: bindTotal(true),
+		Function{Name: "avg", Regroups: true, AnyCase: true, MinArgs: 1, MaxArgs: 1, Bind: bindTotal(true),
 			Doc: "Gives the arithmetic mean."},
 	)
 }

@@ -7,6 +7,7 @@ var (
 	IncorrectNumberOfColumns               = define(7, "INCORRECT_NUMBER_OF_COLUMNS")
 	NotFoundColumnInBlock                  = define(10, "NOT_FOUND_COLUMN_IN_BLOCK")
 	DuplicateColumn                        = define(15, "DUPLICATE_COLUMN")
+	NumberOfColumnsDoesntMatch             = define(20, "NUMBER_OF_COLUMNS_DOESNT_MATCH")
 	CannotParseEscapeSequence              = define(25, "CANNOT_PARSE_ESCAPE_SEQUENCE")
 	CannotParseQuotedString                = define(26, "CANNOT_PARSE_QUOTED_STRING")
 	CannotParseInputAssertionFailed        = define(27, "CANNOT_PARSE_INPUT_ASSERTION_FAILED")

@@ -2,6 +2,8 @@ package plan
 
 import (
 	"floegate/exec/expr"
+	"floegate/exec/query"
+	"floegate/exec/types"
 )
 
 // Join builds a table of its right input and probes it with the left. The missing side of an unmatched row has its
@@ -66,4 +68,44 @@ func (j *Join) SideKeys() (left, right []*expr.Expr) {
 		left, right = append(left, j.Asof.Left), append(right, j.Asof.Right)
 	}
 	return left, right
+}
+
+// Sides returns the operands of a comparison if one reads only the left input and the other only the right, in that
+// order and converted to one type. swapped reports that they were written the other way round.
+func (j *Join) Sides(q *query.Context, comparison *expr.Expr) (left, right *expr.Expr, swapped bool) {
+	reads := func(e *expr.Expr, side Node) bool {
+		return e.IsPure() && len(expr.Columns(e)) > 0 && e.ReadsOnly(side.Columns())
+	}
+	left, right = comparison.Args[0], comparison.Args[1]
+	if swapped = reads(left, j.Right); swapped {
+		left, right = right, left
+	}
+	if !reads(left, j.Left) || !reads(right, j.Right) {
+		return nil, nil, false
+	}
+	common, err := types.Common(left.Type, right.Type)
+	if err != nil && left.Type.IsInteger() && right.Type.IsInteger() {
+		common, err = types.DecimalOf(types.MaxDecimal, 0), nil // it holds both Int64 and UInt64
+	}
+	if err == nil {
+		left, err = expr.Cast(q, left, common.WithNullable(left.Type.Nullable))
+	}
+	if err == nil {
+		right, err = expr.Cast(q, right, common.WithNullable(right.Type.Nullable))
+	}
+	if err != nil {
+		return nil, nil, false
+	}
+	return left, right, swapped
+}
+
+// AddCondition makes a condition a key if it equates the two sides, and otherwise part of the residual.
+func (j *Join) AddCondition(q *query.Context, condition *expr.Expr) {
+	if nullSafe := condition.IsCall("isNotDistinctFrom"); nullSafe || condition.IsCall("equals") {
+		if left, right, _ := j.Sides(q, condition); left != nil {
+			j.Keys = append(j.Keys, JoinKey{left, right, nullSafe})
+			return
+		}
+	}
+	j.Residual = append(j.Residual, condition)
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"floegate/exec/expr"
+	"floegate/exec/types"
 )
 
 // Node is an operator.
@@ -91,4 +92,29 @@ func Origin(node Node, column expr.Column) (*Scan, expr.Column) {
 		}
 	}
 	return nil, column
+}
+
+// IDs hands out the column IDs of one query.
+type IDs struct{ last expr.ID }
+
+// Next returns a new ID.
+func (ids *IDs) Next() expr.ID {
+	ids.last++
+	return ids.last
+}
+
+// Column returns a column with a new ID.
+func (ids *IDs) Column(name string, t *types.Type) expr.Column {
+	return expr.Column{ID: ids.Next(), Name: name, Type: t}
+}
+
+// IsOrdered reports whether a node's rows come in an order that a query has asked for.
+func IsOrdered(node Node) bool {
+	switch node.(type) {
+	case *Sort:
+		return true
+	case *Filter, *Project, *Limit, *LimitBy, *Fill, *ArrayJoin, *Join:
+		return IsOrdered(*node.Inputs()[0])
+	}
+	return false
 }

@@ -1,0 +1,274 @@
+package binder
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"floegate/exec/aggregates"
+	"floegate/exec/expr"
+	"floegate/exec/fault"
+	"floegate/exec/functions"
+	"floegate/exec/plan"
+	"floegate/exec/types"
+	"floegate/exec/windows"
+	"floegate/planner/ast"
+)
+
+func (s *scope) bind(e ast.Expr) (term, error) {
+	switch e := e.(type) {
+	case term:
+		return e, nil
+	case *ast.Literal:
+		return bindLiteral(e), nil
+	case *ast.Parameter:
+		return s.bindParameter(e)
+	case *ast.Identifier:
+		return s.bindIdentifier(e)
+	case *ast.Aliased:
+		if a := s.aliases[e.Name]; a != nil && !a.binding && s.lambda == nil {
+			return s.bindAlias(e.Name, a)
+		}
+		t, err := s.bind(e.Expr)
+		if t.name = e.Name; s.lambda != nil {
+			s.lambda.values[e.Name] = t
+		}
+		return t, err
+	case *ast.Call:
+		t, err := s.bindCall(e)
+		if t.size > maxExpressionSize {
+			return t, fault.TooBigAST.Errorf("an expression may expand to %d elements", maxExpressionSize)
+		}
+		return t, err
+	case *ast.Subquery:
+		return s.bindScalarSubquery(e)
+	case *ast.Matcher:
+		if terms, err := s.expand(e); err != nil || len(terms) == 1 {
+			return slices.Concat(terms, []term{{}})[0], err
+		}
+		return term{}, fault.UnsupportedMethod.Errorf("several columns cannot stand at %s", e.Where())
+	}
+	return term{}, fault.BadArguments.Errorf("a lambda cannot stand at %s", e.Pos().Where())
+}
+
+// bindList binds expressions, some of which may stand for several columns.
+func (s *scope) bindList(exprs []ast.Expr) ([]term, error) {
+	terms := make([]term, 0, len(exprs))
+	for _, e := range exprs {
+		several, err := s.expand(e)
+		if several == nil && err == nil {
+			var t term
+			t, err = s.bind(e)
+			terms = append(terms, t)
+		}
+		if terms = append(terms, several...); err != nil {
+			return nil, err
+		}
+	}
+	return terms, nil
+}
+
+// bindCondition returns nil for an absent clause.
+func (s *scope) bindCondition(e ast.Expr, clause string) (*expr.Expr, error) {
+	if e == nil {
+		return nil, nil
+	}
+	t, err := s.bind(e)
+	if err == nil && !t.Type.IsInteger() && !t.Type.IsFloat() && t.Type.Kind != types.Nothing {
+		err = fault.IllegalTypeOfColumnForFilter.Errorf("invalid type for filter in %s: %s", clause, t.Type)
+	}
+	return t.Expr, err
+}
+
+func namesOf(terms []term) string {
+	names := make([]string, len(terms))
+	for i, t := range terms {
+		names[i] = t.name
+	}
+	return strings.Join(names, ", ")
+}
+
+// callTerm names the result of a function.
+func callTerm(e *expr.Expr, function string, args ...term) term {
+	t := term{Expr: e, size: len(args)}
+	for _, arg := range args {
+		t.size += arg.size
+	}
+	switch {
+	case function == "array":
+		t.name = "[" + namesOf(args) + "]"
+	case function == "tuple" && len(args) > 1:
+		t.name = "(" + namesOf(args) + ")"
+	default:
+		t.name = function + "(" + namesOf(args) + ")"
+	}
+	return t
+}
+
+func (s *scope) bindCall(call *ast.Call) (term, error) {
+	if lambda, a := s.lambdaNamed(call.Name); lambda != nil && !a.binding {
+		return s.inline(call, lambda, a)
+	}
+	f := functions.Lookup(call.Name)
+	switch _, isIn := inOperators[call.Name]; {
+	case call.Over != nil:
+		return s.bindWindowCall(call)
+	case isIn && len(call.Args) == 2:
+		return s.bindIn(call)
+	case call.Name == "exists" && len(call.Args) == 1:
+		return s.bindExists(call.Args[0])
+	case call.Name == "arrayJoin" || call.Name == "unnest":
+		return s.bindArrayJoinCall(call)
+	case strings.EqualFold(call.Name, "grouping"):
+		return s.bindGroupingCall(call)
+	case f == nil && aggregates.Lookup(call.Name) != nil:
+		return s.bindAggregate(call)
+	case f == nil && windows.Lookup(call.Name) != nil:
+		return term{}, fault.BadArguments.Errorf("function %s needs an OVER clause", call.Name)
+	case f == nil:
+		known := slices.Concat(functions.Names(), aggregates.Names())
+		return term{}, fault.UnknownFunction.Errorf("function %s at %s does not exist%s",
+			call.Name, call.Where(), fault.Suggest(call.Name, slices.Values(known)))
+	case call.Params != nil || call.Distinct || call.Filter != nil:
+		return term{}, fault.FunctionCannotHaveParameters.Errorf("function %s is not an aggregate", call.Name)
+	}
+	args, err := s.bindArgs(f, call.Args)
+	if err != nil {
+		return term{}, err
+	}
+	e, err := expr.NewCall(s.q, call.Name, exprsOf(args)...)
+	if err != nil {
+		return term{}, fmt.Errorf("%w, at %s", err, call.Where())
+	}
+	return callTerm(e, call.Name, args...), nil
+}
+
+func (s *scope) bindArgs(f *functions.Function, args []ast.Expr) ([]term, error) {
+	var lambda *ast.Lambda
+	if len(args) > 1 && f.TakesLambda {
+		lambda = s.asLambda(args[0], len(args)-1)
+	}
+	if lambda == nil {
+		return s.bindList(args)
+	}
+	lists, err := s.bindList(args[1:])
+	if err != nil {
+		return nil, err
+	}
+	listTypes := make([]*types.Type, len(lists))
+	for i, list := range lists {
+		listTypes[i] = list.Type
+	}
+	paramTypes, err := expr.LambdaParams(len(lambda.Params), listTypes)
+	if err != nil {
+		return nil, err
+	}
+	params := make([]expr.Column, len(paramTypes))
+	for i, t := range paramTypes {
+		params[i] = s.IDs.Column(lambda.Params[i], t)
+	}
+	body, err := s.bindBody(lambda, termsOf(params))
+	if err != nil {
+		return nil, err
+	}
+	name := "lambda(tuple(" + strings.Join(lambda.Params, ", ") + "), " + body.name + ")"
+	return append([]term{{numberParams(params, body.Expr), name, body.size}}, lists...), nil
+}
+
+// asLambda returns the lambda that an argument is or names, or nil. A function's name stands for a call of it.
+func (s *scope) asLambda(arg ast.Expr, arity int) *ast.Lambda {
+	switch arg := arg.(type) {
+	case *ast.Lambda:
+		return arg
+	case *ast.Aliased:
+		return s.asLambda(arg.Expr, arity)
+	case *ast.Identifier:
+		name := strings.Join(arg.Parts, ".")
+		if lambda, _ := s.lambdaNamed(name); lambda != nil {
+			return lambda
+		}
+		if t, err := s.resolve(arg.Parts); t.Expr == nil && err == nil && functions.Lookup(name) != nil {
+			call := &ast.Call{Position: arg.Position, Name: name}
+			lambda := &ast.Lambda{Body: call}
+			for i := range arity {
+				lambda.Params = append(lambda.Params, fmt.Sprint("x", i))
+				call.Args = append(call.Args, &ast.Identifier{Parts: lambda.Params[i:][:1]})
+			}
+			return lambda
+		}
+	}
+	return nil
+}
+
+// numberParams returns the lambda with its parameters under IDs that depend only on their position and on how deeply
+// lambdas nest inside it, so that a lambda written twice is one expression, as GROUP BY needs.
+func numberParams(params []expr.Column, body *expr.Expr) *expr.Expr {
+	id, renamed := lowestParam(body), map[expr.ID]*expr.Expr{}
+	for i, param := range params {
+		id--
+		params[i].ID = id
+		renamed[param.ID] = params[i].Ref()
+	}
+	return expr.NewLambda(params, body.Substitute(renamed))
+}
+
+func lowestParam(e *expr.Expr) (lowest expr.ID) {
+	if len(e.Params) > 0 {
+		return e.Params[len(e.Params)-1].ID
+	}
+	for _, arg := range e.Args {
+		lowest = min(lowest, lowestParam(arg))
+	}
+	return lowest
+}
+
+func (s *scope) bindBody(lambda *ast.Lambda, args []term) (term, error) {
+	if len(args) != len(lambda.Params) {
+		return term{}, fault.BadArguments.Errorf("a lambda of %d parameters is given %d arguments", len(lambda.Params), len(args))
+	}
+	s.lambda = &lambdaParams{map[string]term{}, s.lambda}
+	defer func() { s.lambda = s.lambda.outer }()
+	for i, name := range lambda.Params {
+		s.lambda.values[name] = args[i]
+	}
+	return s.bind(lambda.Body)
+}
+
+// inline binds a call of a lambda that WITH has named.
+func (s *scope) inline(call *ast.Call, lambda *ast.Lambda, a *alias) (term, error) {
+	args, err := s.bindList(call.Args)
+	if err != nil {
+		return term{}, err
+	}
+	a.binding = true
+	defer func() { a.binding = false }()
+	return s.bindBody(lambda, args)
+}
+
+type arrayJoinCall struct{ array, element term }
+
+func (s *scope) bindArrayJoinCall(call *ast.Call) (term, error) {
+	args, err := s.bindList(call.Args)
+	switch {
+	case err != nil:
+		return term{}, err
+	case len(args) != 1:
+		return term{}, fault.NumberOfArgumentsDoesntMatch.Errorf("function arrayJoin takes one argument")
+	case args[0].Type.Layout() != types.List:
+		return term{}, fault.IllegalTypeOfArgument.Errorf("the argument of arrayJoin must be an array or a map, not %s", args[0].Type)
+	}
+	name := callTerm(nil, call.Name, args...).name
+	for _, earlier := range s.arrayJoins {
+		if earlier.array.Equal(args[0].Expr) {
+			return term{Expr: earlier.element.Expr, name: name}, nil
+		}
+	}
+	element := s.IDs.Column(name, args[0].Type.Elem())
+	t := s.postpone(element, func() error {
+		arrays, err := s.materialize(args...)
+		s.node = &plan.ArrayJoin{Unary: plan.Over(s.node), Arrays: arrays, Elements: []expr.Column{element}}
+		return err
+	})
+	s.arrayJoins = append(s.arrayJoins, arrayJoinCall{args[0], t})
+	return t, nil
+}
