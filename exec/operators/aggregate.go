@@ -23,7 +23,7 @@ const (
 type aggregateLane struct {
 	local  *groupTable
 	parent *memory.Account
-	file   *SpillFile
+	file   *spillFile
 	budget int64
 
 	// These are set once the local table is full.
@@ -39,7 +39,7 @@ func (x *Executor) aggregate(ctx context.Context, node *plan.Aggregate, into Con
 	}
 	account, budget := x.Query.Memory.Child(), x.budget()
 	defer account.Release()
-	var file SpillFile
+	var file spillFile
 	defer file.Close()
 	var workers lanes[*aggregateLane]
 	newLane := func() *aggregateLane {

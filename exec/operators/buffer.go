@@ -53,7 +53,7 @@ func (b *buffer) closeChunk() {
 
 func (b *buffer) append(block vector.Block) { b.room(block.Rows).Append(block) }
 
-func (b *buffer) spill(file *SpillFile) error {
+func (b *buffer) spill(file *spillFile) error {
 	b.closeChunk()
 	for _, chunk := range b.chunks {
 		spilled, err := file.write(chunk)
@@ -67,15 +67,20 @@ func (b *buffer) spill(file *SpillFile) error {
 	return nil
 }
 
+func (b *buffer) reset() {
+	b.rows, b.spilled, b.chunks, b.open = 0, nil, nil, nil
+	b.account.Release()
+}
+
 // drain emits the rows and empties the buffer.
 func (b *buffer) drain(emit vector.Emit) error {
 	b.closeChunk()
-	defer func() {
-		b.rows, b.spilled, b.chunks = 0, nil, nil
-		b.account.Release()
-	}()
+	defer b.reset()
+	var arena vector.Arena
+	defer arena.Release()
 	for _, spilled := range b.spilled {
-		chunk, err := spilled.read()
+		arena.Reset()
+		chunk, err := spilled.read(&arena, b.types)
 		if err == nil {
 			err = emit(chunk)
 		}
@@ -137,7 +142,7 @@ func (p *partitions) append(a *vector.Arena, block vector.Block) {
 }
 
 // spillOver writes everything to disk if it takes more than the budget.
-func (p *partitions) spillOver(budget int64, file *SpillFile) error {
+func (p *partitions) spillOver(budget int64, file *spillFile) error {
 	if p.account.Used() <= budget {
 		return nil
 	}

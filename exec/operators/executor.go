@@ -130,7 +130,7 @@ func Serialized(emit vector.Emit) Consumer {
 func (x *Executor) Run(ctx context.Context, node plan.Node, into Consumer) (err error) {
 	defer fault.Recover(&err)
 	if count := x.Rows[node]; count != nil {
-		into = counting(count, into)
+		into = Counting(count, into)
 	}
 	switch node := node.(type) {
 	case *plan.Scan:
@@ -174,7 +174,8 @@ func (x *Executor) Run(ctx context.Context, node plan.Node, into Consumer) (err 
 	return fault.LogicalError.Errorf("cannot run %s here", node)
 }
 
-func counting(count *atomic.Int64, into Consumer) Consumer {
+// Counting returns a consumer that also counts its rows.
+func Counting(count *atomic.Int64, into Consumer) Consumer {
 	return func(w *Worker) (vector.Emit, error) {
 		emit, err := into(w)
 		return func(block vector.Block) error {

@@ -47,7 +47,7 @@ type joining struct {
 	x           *Executor
 	left, right joinSide
 	account     *memory.Account
-	file        SpillFile
+	file        spillFile
 	budget      int64
 }
 

@@ -120,68 +120,87 @@ func (p *probe) emitPairs(a *vector.Arena, left, right []uint32, allLeft bool) e
 	return p.emit(p.pairs(a, p.produced, left, right, allLeft))
 }
 
-// emitAllMatches is the general path. It lists the pairs with equal keys, a block at a time.
-func (p *probe) emitAllMatches(ids []uint32) error {
+// emitAllMatches is the general path. It lists the pairs with equal keys, a block at a time. If unmatched left rows are
+// kept, each row's pairs end with the row of defaults, so that rows come out in an order that blocks do not affect.
+func (p *probe) emitAllMatches(ids []uint32) (err error) {
 	p.leftMatched = vector.Zeros[uint8](p.arena, len(ids))
 	size := p.x.Query.BlockRows()
 	left, right := vector.Alloc[uint32](p.arena, size)[:0], vector.Alloc[uint32](p.arena, size)[:0]
-	claimsAll := len(p.residual) == 0 && (p.OncePerRight || p.Anti && p.KeepRight)
-	for row, id := range ids {
-		candidates := ids[row : row+1]
-		switch {
-		case id == hashing.Missing:
-			continue
-		case p.offsets != nil:
-			candidates = p.byKey[p.offsets[id]:p.offsets[id+1]]
-		}
-		if claimsAll && len(candidates) > 0 && p.matched[candidates[0]].Load() != 0 {
-			continue
-		}
-		for _, match := range candidates {
+	add := func(row int, matches ...uint32) {
+		for _, match := range matches {
 			if left, right = append(left, uint32(row)), append(right, match); len(left) == size {
-				if err := p.settle(left, right); err != nil {
-					return err
+				if err == nil {
+					err = p.settle(left, right)
 				}
 				left, right = left[:0], right[:0]
 			}
 		}
 	}
-	if err := p.settle(left, right); err != nil || !p.KeepLeft {
+	claimsAll := len(p.residual) == 0 && (p.OncePerRight || p.Anti && p.KeepRight)
+	for row := 0; row < len(ids) && err == nil; row++ {
+		candidates := ids[row : row+1]
+		if id := ids[row]; id == hashing.Missing {
+			candidates = nil
+		} else if p.offsets != nil {
+			candidates = p.byKey[p.offsets[id]:p.offsets[id+1]]
+		}
+		if len(candidates) > 0 && (!claimsAll || p.matched[candidates[0]].Load() == 0) {
+			add(row, candidates...)
+		}
+		if p.KeepLeft {
+			add(row, uint32(p.rows))
+		}
+	}
+	if err != nil {
 		return err
 	}
-	left = vector.SelectZeros(p.arena, p.leftMatched)
-	right = vector.Alloc[uint32](p.arena, len(left))
-	simd.Fill(right, uint32(p.rows))
-	return p.emitPairs(p.arena, left, right, false)
+	return p.settle(left, right)
 }
 
-// settle applies the residual conditions and the rule to pairs with equal keys, and emits those that remain.
+// settle applies the residual conditions and the rule to listed pairs, and emits those that remain.
 func (p *probe) settle(left, right []uint32) error {
 	if err := p.alive(); err != nil || len(left) == 0 {
 		return err
 	}
-	a := p.pairArena
-	a.Reset()
-	if len(p.residual) > 0 {
-		passed, err := p.residual.rowsMeeting(a, p.pairs(a, p.tested, left, right, false))
-		if err != nil {
-			return err
-		}
-		simd.Gather(left[:len(passed)], left, passed)
-		simd.Gather(right[:len(passed)], right, passed)
-		left = left[:len(passed)]
+	p.pairArena.Reset()
+	matches, err := p.testResidual(left, right)
+	if err != nil {
+		return err
 	}
 	kept := 0
 	for i, row := range left {
-		repeatsLeft := p.OncePerLeft && p.leftMatched[row] != 0
-		p.leftMatched[row] = 1
-		if repeatsLeft || p.matched != nil && !p.claim(right[i]) && p.OncePerRight || p.Anti {
-			continue
+		wanted := right[i] == uint32(p.rows) && p.leftMatched[row] == 0
+		if matches[i] != 0 {
+			repeatsLeft := p.OncePerLeft && p.leftMatched[row] != 0
+			repeatsRight := !repeatsLeft && p.matched != nil && !p.claim(right[i]) && p.OncePerRight
+			p.leftMatched[row], wanted = 1, !repeatsLeft && !repeatsRight && !p.Anti
 		}
 		left[kept], right[kept] = row, right[i]
-		kept++
+		kept += int(simd.Bit(wanted))
 	}
-	return p.emitPairs(a, left[:kept], right[:kept], false)
+	return p.emitPairs(p.pairArena, left[:kept], right[:kept], false)
+}
+
+// testResidual returns the mask of the pairs that match.
+func (p *probe) testResidual(left, right []uint32) ([]uint8, error) {
+	a := p.pairArena
+	matches := vector.Alloc[uint8](a, len(right))
+	if simd.InRange(matches, right, uint32(p.rows), uint32(p.rows)); len(p.residual) == 0 {
+		simd.Not(matches, matches)
+		return matches, nil
+	}
+	tested := vector.SelectZeros(a, matches)
+	if clear(matches); len(tested) == 0 {
+		return matches, nil
+	}
+	testedLeft, testedRight := vector.Alloc[uint32](a, len(tested)), vector.Alloc[uint32](a, len(tested))
+	simd.Gather(testedLeft, left, tested)
+	simd.Gather(testedRight, right, tested)
+	passed, err := p.residual.rowsMeeting(a, p.pairs(a, p.tested, testedLeft, testedRight, false))
+	for _, i := range passed {
+		matches[tested[i]] = 1
+	}
+	return matches, err
 }
 
 // pickNearest replaces each key's number with the row that ASOF chooses among its matches.

@@ -18,7 +18,7 @@ func (o ordering) mergeRuns(q *query.Context, account *memory.Account, runs []*b
 		var bound []sorting.Key
 		for i, run := range runs {
 			if heads[i].Rows == 0 && len(run.spilled) > 0 {
-				if heads[i], err = run.spilled[0].read(); err != nil {
+				if heads[i], err = run.spilled[0].read(nil, o.types); err != nil {
 					return err
 				}
 				run.spilled = run.spilled[1:]

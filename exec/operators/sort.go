@@ -64,7 +64,7 @@ type sortLane struct {
 func (x *Executor) sort(ctx context.Context, node *plan.Sort, into Consumer) error {
 	account, budget := x.Query.Memory.Child(), x.budget()/2
 	defer account.Release()
-	var file SpillFile
+	var file spillFile
 	defer file.Close()
 	o, cutoff := newOrdering(node.Columns(), node.Keys), x.newThreshold(node)
 	var workers lanes[*sortLane]
@@ -116,7 +116,7 @@ func (l *sortLane) keepBest(cutoff *threshold) error {
 	})
 }
 
-func (l *sortLane) spillRun(file *SpillFile) error {
+func (l *sortLane) spillRun(file *spillFile) error {
 	run := newBuffer(l.types, l.parent)
 	l.runs = append(l.runs, run)
 	return l.drainSorted(l.parent, []*buffer{l.rows}, plan.Range{Count: l.keep}, 1, chunkRows, func(block vector.Block) error {

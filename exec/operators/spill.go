@@ -1,31 +1,30 @@
 package operators
 
 import (
-	"encoding/binary"
 	"fmt"
 	"os"
 	"sync"
 
 	"floegate/exec/fault"
+	"floegate/exec/types"
 	"floegate/exec/vector"
 )
 
-// SpillFile holds blocks that do not fit in memory. It is created on first use, in the system's temporary folder, and
+// spillFile holds blocks that do not fit in memory. It is created on first use, in the system's temporary folder, and
 // has no name there, so not even a crash leaves it behind. The zero value is ready, and it is safe for concurrent use.
-type SpillFile struct {
+type spillFile struct {
 	mu   sync.Mutex
 	file *os.File
 	size int64
 }
 
 type spilledBlock struct {
-	file          *os.File
-	offset        int64
-	size          int
-	rows, columns int
+	file   *os.File
+	offset int64
+	size   int
 }
 
-func (s *SpillFile) reserve(size int) (offset int64, err error) {
+func (s *spillFile) reserve(size int) (offset int64, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.file == nil {
@@ -40,12 +39,10 @@ func (s *SpillFile) reserve(size int) (offset int64, err error) {
 	return s.size - int64(size), nil
 }
 
-func (s *SpillFile) write(block vector.Block) (spilledBlock, error) {
-	var data []byte
-	for _, column := range block.Columns {
-		encoded, _ := column.MarshalBinary() // which cannot fail
-		data = append(binary.LittleEndian.AppendUint64(data, uint64(len(encoded))), encoded...)
-	}
+func (s *spillFile) write(block vector.Block) (spilledBlock, error) {
+	var arena vector.Arena
+	defer arena.Release()
+	data := block.Encode(&arena, vector.Alloc[byte](&arena, block.Size()+64*len(block.Columns))[:0])
 	offset, err := s.reserve(len(data))
 	if err == nil {
 		_, err = s.file.WriteAt(data, offset)
@@ -53,26 +50,59 @@ func (s *SpillFile) write(block vector.Block) (spilledBlock, error) {
 	if err != nil {
 		return spilledBlock{}, fault.CannotWriteToFileDescriptor.Errorf("cannot spill to disk: %w", err)
 	}
-	return spilledBlock{s.file, offset, len(data), block.Rows, len(block.Columns)}, nil
+	return spilledBlock{s.file, offset, len(data)}, nil
 }
 
 // Close frees the disk space.
-func (s *SpillFile) Close() {
+func (s *spillFile) Close() {
 	if s.file != nil {
 		_ = s.file.Close() // nothing in it is wanted any more
 	}
 }
 
-func (b spilledBlock) read() (vector.Block, error) {
-	data, block := make([]byte, b.size), vector.Block{Rows: b.rows}
-	_, err := b.file.ReadAt(data, b.offset)
-	for i := 0; i < b.columns && err == nil; i++ {
-		end := 8 + binary.LittleEndian.Uint64(data)
-		block.Columns = append(block.Columns, new(vector.Vector))
-		err, data = block.Columns[i].UnmarshalBinary(data[8:end]), data[end:]
+func (b spilledBlock) read(a *vector.Arena, columns []*types.Type) (vector.Block, error) {
+	data := vector.Alloc[byte](a, b.size)
+	if _, err := b.file.ReadAt(data, b.offset); err != nil {
+		return vector.Block{}, fmt.Errorf("cannot read spilled rows: %w", err)
 	}
-	if err != nil {
-		return block, fmt.Errorf("cannot read spilled rows: %w", err)
+	return vector.Decode(data, columns), nil
+}
+
+// Spool holds rows back, in order: in memory up to a budget, and on disk beyond it. It is safe for concurrent use.
+type Spool struct {
+	mu     sync.Mutex
+	rows   *buffer
+	budget int64
+	file   spillFile
+}
+
+// NewSpool returns one of count spools that are filled at the same time.
+func (x *Executor) NewSpool(columns []*types.Type, count int) *Spool {
+	const enough = 256 << 20
+	return &Spool{rows: newBuffer(columns, x.Query.Memory), budget: min(x.budget(), enough) / int64(count)}
+}
+
+// Add copies a block.
+func (s *Spool) Add(block vector.Block) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.rows.append(block); s.rows.account.Used() > s.budget {
+		return s.rows.spill(&s.file)
 	}
-	return block, nil
+	return nil
+}
+
+// Drain emits the rows and empties the spool.
+func (s *Spool) Drain(emit vector.Emit) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.rows.drain(emit)
+}
+
+// Close discards the rows.
+func (s *Spool) Close() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.rows.reset()
+	s.file.Close()
 }

@@ -17,7 +17,7 @@ const smallWindow = 1 << 16
 func (x *Executor) window(ctx context.Context, node *plan.Window, into Consumer) error {
 	account, budget := x.Query.Memory.Child(), x.budget()
 	defer account.Release()
-	var file SpillFile
+	var file spillFile
 	defer file.Close()
 	var keys []plan.SortKey
 	for _, column := range node.PartitionBy {

@@ -3,6 +3,8 @@ package query
 
 import (
 	"runtime"
+	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -36,6 +38,31 @@ type Node struct {
 type Progress struct {
 	ReadRows, ReadBytes, TotalRows atomic.Int64
 	WrittenRows, WrittenBytes      atomic.Int64
+
+	mu       sync.Mutex
+	attempts []Attempt
+}
+
+// Attempt is one node's finished part in one fragment.
+type Attempt struct {
+	Fragment, Node string
+	// Rows is how many the node sent on.
+	Rows    int64
+	Elapsed time.Duration
+}
+
+// Record notes an attempt.
+func (p *Progress) Record(attempt Attempt) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.attempts = append(p.attempts, attempt)
+}
+
+// Attempts returns those noted so far.
+func (p *Progress) Attempts() []Attempt {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return slices.Clone(p.attempts)
 }
 
 // Context is one query on one node. It does not change once the query runs.

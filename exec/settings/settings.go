@@ -16,7 +16,8 @@ type Settings struct {
 	GroupByUseNulls  bool   `name:"group_by_use_nulls" default:"0" doc:"ROLLUP, CUBE and GROUPING SETS fill absent keys with NULL."`
 	UnionDefaultMode string `name:"union_default_mode" default:"" oneof:",ALL,DISTINCT" doc:"What a bare UNION means: ALL or DISTINCT."`
 
-	ObjectStorageCluster string `name:"object_storage_cluster" default:"" doc:"Cluster that reads lake tables; empty reads them on this node."`
+	ObjectStorageMaxNodes int    `name:"object_storage_max_nodes" default:"0" doc:"Most nodes of a cluster, chosen at random, that one scan uses; 0 means all."`
+	ObjectStorageCluster  string `name:"object_storage_cluster" default:"" doc:"Cluster that reads lake tables; empty reads them on this node."`
 
 	UseDataCache bool `name:"use_data_cache" default:"1" doc:"Read and fill the cache of decoded columns."`
 	UsePruning   bool `name:"use_pruning" default:"1" doc:"Skip data, and answer from metadata, by statistics. Never changes an answer."`

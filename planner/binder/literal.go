@@ -82,12 +82,3 @@ func (s *scope) constant(e ast.Expr, code fault.Code, role string) (*vector.Vect
 	}
 	return expr.Value(s.q, t.Expr)
 }
-
-// settingText returns a setting's value as the text that the settings package reads.
-func (s *scope) settingText(setting ast.Setting) (string, error) {
-	value, err := s.constant(setting.Value, fault.BadArguments, "the value of setting "+setting.Name)
-	if err != nil {
-		return "", err
-	}
-	return text.Format(value, 0, text.Raw, text.Options{Zone: s.q.Zone}), nil
-}

@@ -53,17 +53,8 @@ func (s *scope) applySettings(syntax *ast.Select) (err error) {
 		return nil
 	}
 	changed := s.q.Settings
-	for _, setting := range syntax.Settings {
-		if setting.Value == nil {
-			continue
-		}
-		value, err := s.settingText(setting)
-		if err == nil {
-			err = changed.Set(setting.Name, value)
-		}
-		if err != nil {
-			return err
-		}
+	if err := ast.ApplySettings(&changed, &s.q.Settings, syntax.Settings, s.Parameters); err != nil {
+		return err
 	}
 	s.q, err = s.q.With(changed)
 	return err

@@ -90,7 +90,7 @@ func (s *scope) bindTableCall(args []ast.Expr, settings []ast.Setting) (call sou
 	}
 	for _, setting := range settings {
 		if setting.Value != nil {
-			if call.Settings[setting.Name], err = s.settingText(setting); err != nil {
+			if call.Settings[setting.Name], err = setting.Text(s.Parameters); err != nil {
 				return call, err
 			}
 		}

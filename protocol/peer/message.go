@@ -1,0 +1,82 @@
+// Package peer is the link between nodes: Arrow Flight over gRPC, with mutual TLS.
+//
+// One DoExchange call runs one fragment on one worker. Each Flight message has a gob-encoded Message as its
+// metadata and, if it carries rows, a block in the engine's own layout as its body. That layout needs no conversion at
+// either end, and holds aggregate states, for which Arrow has no types.
+package peer
+
+import (
+	"floegate/exec/fault"
+	"floegate/exec/plan"
+	"floegate/exec/query"
+	"floegate/exec/source"
+)
+
+// Version changes whenever plans, states or messages do. Nodes of different versions do not work together.
+const Version = 1
+
+// Status is a node's answer to a health check.
+type Status struct {
+	Version int
+	Node    query.Node
+	// Instance is unique to the process, so that a node can find itself among a cluster's addresses.
+	Instance string
+	Draining bool
+}
+
+// Kind is what a message says.
+type Kind uint8
+
+// The messages of the initiator, and then those of the worker.
+const (
+	Start  Kind = iota // Fragment
+	Assign             // Split, or nil when there are no more
+	Commit             // publish what the fragment wrote
+
+	WantSplit
+	Rows      // Body, from SplitID
+	SplitDone // every row of SplitID has been sent
+	Done      // the fragment, or after Commit the publishing, has succeeded
+	Failed    // Code, Text
+)
+
+// NoSplit is the SplitID of rows that come from all the splits that the worker took, such as partial aggregates.
+const NoSplit = -1
+
+// Message is anything that one node tells another during a fragment.
+type Message struct {
+	Kind     Kind
+	Fragment *Fragment
+	Split    *source.Split
+	SplitID  int
+	Code     fault.Code
+	Text     string
+	// Progress is the work done since the worker's last message.
+	Progress Progress
+	// Body travels beside the encoded message.
+	Body []byte
+}
+
+// Fragment is all that a worker needs to do its part of a query.
+type Fragment struct {
+	Query query.Info
+	Plan  plan.Node
+	// WholeSplits asks for rows to be sent split by split, each in a fixed order, so that a retry can resume.
+	WholeSplits bool
+}
+
+// Progress counts rows and bytes.
+type Progress struct{ ReadRows, ReadBytes, WrittenRows, WrittenBytes int64 }
+
+// TakeProgress returns a query's counts and sets them to zero.
+func TakeProgress(p *query.Progress) Progress {
+	return Progress{p.ReadRows.Swap(0), p.ReadBytes.Swap(0), p.WrittenRows.Swap(0), p.WrittenBytes.Swap(0)}
+}
+
+// AddTo adds the counts to a query's.
+func (p Progress) AddTo(total *query.Progress) {
+	total.ReadRows.Add(p.ReadRows)
+	total.ReadBytes.Add(p.ReadBytes)
+	total.WrittenRows.Add(p.WrittenRows)
+	total.WrittenBytes.Add(p.WrittenBytes)
+}

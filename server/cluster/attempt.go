@@ -1,0 +1,234 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"floegate/exec/expr"
+	"floegate/exec/fault"
+	"floegate/exec/operators"
+	"floegate/exec/query"
+	"floegate/exec/source"
+	"floegate/exec/vector"
+	"floegate/protocol/peer"
+)
+
+// abortGrace is how long a worker gets to remove what it has staged before its link is cut.
+const abortGrace = 2 * time.Second
+
+// attempt is one worker's part in one round.
+type attempt struct {
+	*gathering
+	worker worker
+	splits *scheduler
+	index  int
+	// resumes is set if some of the round's splits were partly delivered before.
+	resumes bool
+
+	rows            atomic.Int64
+	held            *operators.Spool
+	staged          operators.Staged
+	drained, isLost bool
+}
+
+func (a *attempt) close() {
+	if a.held.Close(); a.staged != nil {
+		a.staged.Abort()
+	}
+}
+
+// run returns nil if the worker is lost and the others can carry on, having noted the splits to run again.
+func (a *attempt) run(ctx context.Context) (err error) {
+	defer fault.Recover(&err)
+	start := time.Now()
+	if a.worker.isLocal {
+		err = a.runHere(ctx)
+	} else {
+		err = a.x.Work(ctx, a.consumer(), func(_ *operators.Worker, emit vector.Emit) error { return a.runThere(ctx, emit) })
+	}
+	a.x.Query.Progress.Record(query.Attempt{Fragment: a.name, Node: a.worker.Node.Name, Rows: a.rows.Load(), Elapsed: time.Since(start)})
+	taken := a.splits.leave(a.index)
+	if !errors.Is(err, peer.ErrLink) || ctx.Err() != nil {
+		return cmp.Or(context.Cause(ctx), err)
+	}
+	a.node.config.Logger.Warn("a node was lost during a query", "query_id", a.x.Query.ID, "node", a.worker.String(), "error", err)
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.isLost, a.lost[a.worker.Instance], a.lastLoss = true, true, fmt.Errorf("%s was lost: %s", a.worker, err.Error())
+	if writes(a.fragment) {
+		return err // which stops the others
+	}
+	a.again = append(a.again, taken...)
+	return nil
+}
+
+// consumer returns where accepted rows go. An export's reports wait until every node has finished.
+func (a *attempt) consumer() operators.Consumer {
+	if writes(a.fragment) {
+		return operators.Counting(&a.rows, operators.Serialized(a.held.Add))
+	}
+	return operators.Counting(&a.rows, a.into)
+}
+
+func (a *attempt) nextSplit(ctx context.Context) (source.Split, error) {
+	return a.splits.next(ctx, a.index)
+}
+
+// runHere needs no link and holds nothing back: if this node is lost, so is the query.
+func (a *attempt) runHere(ctx context.Context) error {
+	x := &operators.Executor{Query: a.x.Query, Splits: a.nextSplit, WholeSplits: a.resumes}
+	a.staged = x
+	if !a.resumes {
+		return x.Run(ctx, a.fragment, a.consumer())
+	}
+	return x.Run(ctx, a.fragment, func(w *operators.Worker) (vector.Emit, error) {
+		emit, err := a.consumer()(w)
+		split, seen := peer.NoSplit, 0
+		w.OnSplit = func(id int) { split, seen = id, 0 }
+		return func(block vector.Block) error {
+			if split == peer.NoSplit {
+				return a.cannotResume()
+			}
+			if block = a.resume(split, &seen, block); block.Rows == 0 {
+				return nil
+			}
+			return emit(block)
+		}, err
+	})
+}
+
+func (a *attempt) cannotResume() error {
+	return fault.NetworkError.Errorf("%s is too short of memory to resume the rows of a node that was lost", a.worker)
+}
+
+func (a *attempt) runThere(ctx context.Context, emit vector.Emit) error {
+	client := a.worker.link()
+	link, cut := context.WithCancel(context.WithoutCancel(ctx))
+	stream, err := client.Open(link)
+	if err != nil {
+		cut()
+		return err
+	}
+	remote := &remoteFragment{worker: a.worker, stream: stream, cut: cut}
+	if writes(a.fragment) {
+		a.staged = remote
+		defer context.AfterFunc(ctx, remote.stop)()
+	} else {
+		defer context.AfterFunc(ctx, cut)()
+		defer cut()
+	}
+	fragment := &peer.Fragment{Query: a.x.Query.Info, Plan: a.fragment, WholeSplits: streams(a.fragment)}
+	if err := stream.Send(peer.Message{Kind: peer.Start, Fragment: fragment}); err != nil {
+		return err
+	}
+	if err := a.receive(ctx, remote, emit); err != nil || writes(a.fragment) {
+		return err
+	}
+	return a.held.Drain(emit)
+}
+
+// receive serves a worker until it is done.
+func (a *attempt) receive(ctx context.Context, remote *remoteFragment, emit vector.Emit) (err error) {
+	// Splits are assigned beside this loop, since the scheduler may wait and rows must keep flowing.
+	ctx, fail := context.WithCancelCause(ctx)
+	var assigning sync.WaitGroup
+	defer assigning.Wait()
+	defer fail(nil)
+	columns, seen := expr.Types(a.fragment.Columns()), map[int]int{}
+	for err == nil {
+		var m peer.Message
+		if m, err = remote.receive(); err != nil {
+			return cmp.Or(context.Cause(ctx), err)
+		}
+		switch m.Progress.AddTo(a.x.Query.Progress); m.Kind {
+		case peer.WantSplit:
+			assigning.Go(func() {
+				if err := a.assign(ctx, remote.stream); err != nil && !errors.Is(err, peer.ErrLink) && ctx.Err() == nil {
+					fail(err)
+					remote.stop()
+				}
+			})
+		case peer.Rows:
+			block, count := vector.Decode(m.Body, columns), seen[m.SplitID]
+			switch {
+			case m.SplitID != peer.NoSplit:
+				err = emit(a.resume(m.SplitID, &count, block))
+				seen[m.SplitID] = count
+			case a.resumes:
+				err = a.cannotResume()
+			default:
+				err = a.held.Add(block)
+			}
+		case peer.SplitDone:
+			a.splits.forget(a.index, m.SplitID)
+			delete(seen, m.SplitID)
+			a.mu.Lock()
+			delete(a.delivered, m.SplitID)
+			a.mu.Unlock()
+		case peer.Done:
+			a.drained = m.Text == drainedEarly
+			return nil
+		}
+	}
+	return err
+}
+
+func (a *attempt) assign(ctx context.Context, stream *peer.Stream) (err error) {
+	defer fault.Recover(&err)
+	split, err := a.nextSplit(ctx)
+	if errors.Is(err, io.EOF) {
+		return stream.Send(peer.Message{Kind: peer.Assign})
+	}
+	if err != nil {
+		return err
+	}
+	return stream.Send(peer.Message{Kind: peer.Assign, Split: &split})
+}
+
+// remoteFragment is the initiator's end of a worker's stream. For an export it outlives the attempt, as staged output.
+type remoteFragment struct {
+	worker worker
+	stream *peer.Stream
+	cut    context.CancelFunc
+}
+
+func (r *remoteFragment) receive() (peer.Message, error) {
+	m, err := r.stream.Receive()
+	if m.Kind == peer.Failed {
+		err = m.Code.Errorf("%s, on %s", m.Text, r.worker)
+	}
+	return m, err
+}
+
+func (r *remoteFragment) stop() {
+	time.AfterFunc(abortGrace, r.cut)
+	r.stream.CloseSend()
+}
+
+// Commit implements operators.Staged.
+func (r *remoteFragment) Commit(context.Context) error {
+	defer r.cut()
+	err := r.stream.Send(peer.Message{Kind: peer.Commit})
+	if err == nil {
+		_, err = r.receive()
+	}
+	if errors.Is(err, peer.ErrLink) {
+		return fault.NetworkError.Errorf("%s was lost while it published its files: %w", r.worker, err)
+	}
+	return err
+}
+
+// Abort implements operators.Staged. It waits for the worker to clean up.
+func (r *remoteFragment) Abort() {
+	defer r.cut()
+	r.stop()
+	for err := error(nil); err == nil; {
+		_, err = r.stream.Receive()
+	}
+}
