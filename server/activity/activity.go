@@ -100,6 +100,7 @@ type Tracker struct {
 	perUser map[string]int
 	history []Record // a ring
 	totals  Totals
+	closed  bool
 }
 
 // NewTracker returns a tracker that lets that many queries run at once; 0 means any number.
@@ -137,6 +138,8 @@ func (t *Tracker) list(p *Process, userLimit int) error {
 	case t.running[key] != nil:
 		return fault.QueryWithSameIDIsAlreadyRunning.Errorf("query with id = %s is already running", key.id)
 	case p.Exempt:
+	case t.closed:
+		return fault.Aborted.Errorf("the server is stopping")
 	case userLimit > 0 && t.perUser[key.user] >= userLimit:
 		return fault.TooManySimultaneousQueries.Errorf("too many simultaneous queries for user %s; the limit is %d", key.user, userLimit)
 	default:
@@ -199,6 +202,13 @@ func (t *Tracker) write(r *Record) {
 		level, attributes = slog.LevelError, append(attributes, slog.String("stack", string(bug.Stack)))
 	}
 	t.log.LogAttrs(context.Background(), level, message, attributes...)
+}
+
+// Close turns away every query from now on.
+func (t *Tracker) Close() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.closed = true
 }
 
 // Running returns the queries that have not ended, oldest first.

@@ -195,3 +195,6 @@ func (emptyDatabase) Tables(context.Context, *query.Context) ([]Info, error) { r
 func (emptyDatabase) Table(_ context.Context, _ *query.Context, name string) (source.Table, error) {
 	return nil, UnknownTable(DefaultDatabase, name, nil)
 }
+
+// IsBuiltin reports whether a database is one that describes the node.
+func (s *Scope) IsBuiltin(database string) bool { return find(s.Builtin(s), database) != nil }

@@ -5,9 +5,11 @@ import (
 	"slices"
 	"strings"
 
+	"floegate/exec/aggregates"
 	"floegate/exec/functions"
 	"floegate/exec/query"
 	"floegate/exec/types"
+	"floegate/exec/windows"
 	"floegate/protocol/formats"
 )
 
@@ -83,11 +85,20 @@ func names(all ...string) func(*reading) error {
 }
 
 func listFunctions(r *reading) error {
-	for _, f := range functions.All() {
-		r.add(f.Name, "0", flag(f.AnyCase), "", f.Doc, f.Family)
-		for _, alias := range f.Aliases {
-			r.add(alias, "0", flag(f.AnyCase), f.Name, f.Doc, f.Family)
+	add := func(name string, aliases []string, isAggregate, anyCase bool, doc, family string) {
+		r.add(name, flag(isAggregate), flag(anyCase), "", doc, family)
+		for _, alias := range aliases {
+			r.add(alias, flag(isAggregate), flag(anyCase), name, doc, family)
 		}
+	}
+	for _, f := range functions.All() {
+		add(f.Name, f.Aliases, false, f.AnyCase, f.Doc, f.Family)
+	}
+	for _, f := range aggregates.All() {
+		add(f.Name, f.Aliases, true, f.AnyCase, f.Doc, "Aggregate")
+	}
+	for _, f := range windows.Functions {
+		add(f.Name, f.Aliases, true, true, f.Doc, "Window")
 	}
 	return nil
 }

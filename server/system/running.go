@@ -35,13 +35,13 @@ func init() {
 	})
 	define("clusters", "The members of each cluster.",
 		`cluster String, shard_num UInt32, shard_weight UInt32, replica_num UInt32, host_name String, host_address String,
-		port UInt16, is_local UInt8, node_name String, state String`,
+		port UInt16, is_local UInt8, node_name String, state String, problem String`,
 		func(r *reading) error {
 			shards := map[string]int{}
 			for _, m := range r.Members() {
 				shards[m.Cluster]++
 				host, port, _ := net.SplitHostPort(m.Address)
-				r.add(m.Cluster, number(shards[m.Cluster]), "1", "1", host, host, port, flag(m.IsLocal), m.Name, m.State)
+				r.add(m.Cluster, number(shards[m.Cluster]), "1", "1", host, host, port, flag(m.IsLocal), m.Name, string(m.State), m.Problem)
 			}
 			return nil
 		})

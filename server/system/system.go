@@ -17,23 +17,18 @@ import (
 	"floegate/exec/vector"
 	"floegate/server/activity"
 	"floegate/server/catalog"
+	"floegate/server/cluster"
 )
 
 // Node is what the system tables describe, besides the catalog.
 type Node struct {
 	Activity *activity.Tracker
 	Metrics  func() []activity.Metric
-	Members  func() []Member
+	Members  func() []cluster.Member
 	// Describe returns the columns of a table or a view.
 	Describe func(ctx context.Context, q *query.Context, scope *catalog.Scope, database, table string) ([]types.Field, error)
 	// Tables are further tables of the system database.
 	Tables map[string]source.Table
-}
-
-// Member is a row of system.clusters.
-type Member struct {
-	Cluster, Address, Name, State string
-	IsLocal                       bool
 }
 
 // Databases is a catalog.Catalog's Builtin.

@@ -1,0 +1,25 @@
+export CGO_ENABLED = 0
+export AWS_EC2_METADATA_DISABLED = true
+
+.PHONY: build demo test test-race test-services lint
+
+build:
+	go build -o bin/floegate ./cmd/floegate
+
+demo: build
+	bin/floegate demo
+
+test:
+	go test ./...
+
+# The race detector needs a C compiler.
+test-race:
+	CGO_ENABLED=1 go test -race -short ./...
+
+# Installs real services and clients, and runs them on loopback.
+test-services:
+	go test -tags services -p 1 -timeout 25m ./tests/services/...
+
+lint:
+	go vet -tags services ./...
+	.ci/golangci-lint run

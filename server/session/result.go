@@ -1,0 +1,199 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"io"
+	"math"
+	"time"
+
+	"floegate/exec/fault"
+	"floegate/exec/query"
+	"floegate/exec/types"
+	"floegate/exec/vector"
+	"floegate/protocol/formats"
+	"floegate/server/activity"
+	"floegate/server/catalog"
+	"floegate/server/engine"
+)
+
+// Result is a statement that has started. It must be closed.
+type Result struct {
+	Query *query.Context
+	// Columns is nil if the statement has no result. It must still be run.
+	Columns []types.Field
+	// Format is the FORMAT clause, if there was one.
+	Format string
+
+	session *Session
+	request Request
+	info    query.Info
+	scope   *catalog.Scope
+	process *activity.Process
+	ctx     context.Context
+	cancel  context.CancelCauseFunc
+	timer   *time.Timer
+
+	produce  func(engine.Output) error
+	prepared *engine.Prepared
+	summary  formats.Summary
+	started  bool
+}
+
+// lastWords is how long a client has to take the error of a statement that was stopped.
+const lastWords = 2 * time.Second
+
+// Interrupt frees a killed or timed-out statement from a client that has stopped reading, until stop is called.
+func (r *Result) Interrupt(setWriteDeadline func(time.Time) error) (stop func()) {
+	stopped, ended := make(chan struct{}), make(chan struct{})
+	untouched := context.AfterFunc(r.ctx, func() {
+		defer close(ended)
+		select {
+		case <-stopped:
+		case <-time.After(lastWords):
+			_ = setWriteDeadline(time.Now()) // fails only if the connection is gone
+		}
+	})
+	return func() {
+		if !untouched() {
+			close(stopped)
+			<-ended
+		}
+	}
+}
+
+// Header describes the result to an output format.
+func (r *Result) Header() formats.Header {
+	return formats.Header{Columns: r.Columns, Settings: &r.Query.Settings, Zone: r.Query.Zone}
+}
+
+// Rows returns how many rows have been delivered. It must not be called while rows are being produced.
+func (r *Result) Rows() int64 { return r.summary.Rows }
+
+// Write runs the statement and encodes its result.
+func (r *Result) Write(w io.Writer, encoder formats.Encoder) (err error) {
+	defer fault.Recover(&err)
+	stream, err := formats.NewStream(w, encoder, r.Query.Threads())
+	if err != nil {
+		return err
+	}
+	defer stream.Abandon()
+	if err := r.Run(stream.Write); err != nil {
+		return err
+	}
+	return stream.Finish(r.summary)
+}
+
+var errEnough = errors.New("the result has all the rows that were asked for")
+
+// Run runs the statement and emits its rows, within the settings that bound a result.
+func (r *Result) Run(emit vector.Emit) (err error) {
+	defer fault.Recover(&err)
+	if r.started = true; r.produce == nil {
+		return nil
+	}
+	if r.Query.Settings.Extremes {
+		emit = r.withExtremes(emit)
+	}
+	totals := func(block vector.Block) error {
+		r.summary.Totals = block.Clone()
+		return nil
+	}
+	if err := r.produce(engine.Output{Rows: r.bounded(emit), Totals: totals}); err != nil && !errors.Is(err, errEnough) {
+		return err
+	}
+	s := &r.summary
+	s.RowsBeforeLimit, s.Elapsed = s.Rows, time.Since(r.info.Start)
+	s.ReadRows, s.ReadBytes = r.Query.Progress.ReadRows.Load(), r.Query.Progress.ReadBytes.Load()
+	return nil
+}
+
+func (r *Result) bounded(emit vector.Emit) vector.Emit {
+	s := &r.Query.Settings
+	skip, room, bytes, breaks := s.Offset, tighter(s.Limit, math.MaxInt), 0, s.ResultOverflowMode == "break"
+	if breaks {
+		room = tighter(room, s.MaxResultRows)
+	}
+	return func(block vector.Block) error {
+		from := min(skip, block.Rows)
+		rows := min(block.Rows-from, room)
+		if skip, room = skip-from, room-rows; rows < block.Rows {
+			block = block.Slice(nil, from, from+rows)
+		}
+		r.summary.Rows += int64(rows)
+		for i := 0; s.MaxResultBytes > 0 && i < len(block.Columns); i++ {
+			bytes += block.Columns[i].Size()
+		}
+		overflows := s.MaxResultRows > 0 && r.summary.Rows > int64(s.MaxResultRows) || bytes > s.MaxResultBytes
+		if overflows && !breaks {
+			return fault.TooManyRowsOrBytes.Errorf("limit for result exceeded: max_result_rows is %d and max_result_bytes is %d",
+				s.MaxResultRows, s.MaxResultBytes)
+		}
+		if rows > 0 {
+			if err := emit(block); err != nil {
+				return err
+			}
+		}
+		// An export's report is cut short, but never the export.
+		if (room == 0 || overflows) && (r.prepared == nil || !r.prepared.Writes()) {
+			return errEnough
+		}
+		return nil
+	}
+}
+
+func (r *Result) withExtremes(emit vector.Emit) vector.Emit {
+	return func(block vector.Block) error {
+		seen := r.summary.Extremes
+		r.summary.Extremes = vector.Block{Rows: 2}
+		for i, column := range block.Columns {
+			candidates := vector.NewBuilder(column.Type, nil)
+			appendExtremes(candidates, column)
+			if seen.Rows > 0 {
+				candidates.Append(seen.Columns[i])
+			}
+			winners := vector.NewBuilder(column.Type, nil)
+			appendExtremes(winners, candidates.Vector())
+			r.summary.Extremes.Columns = append(r.summary.Extremes.Columns, winners.Vector())
+		}
+		return emit(block)
+	}
+}
+
+// appendExtremes appends the least and the greatest value. NULL and NaN count only if there is nothing else.
+func appendExtremes(b *vector.Builder, v *vector.Vector) {
+	counts := func(row int) bool { return !v.IsNull(row) && (!v.Type.IsFloat() || !math.IsNaN(v.Float(row))) }
+	least, greatest := 0, 0
+	for row := range v.Len {
+		if vector.Compare(v, row, v, least) < 0 {
+			least = row
+		}
+		if counts(row) && (!counts(greatest) || vector.Compare(v, row, v, greatest) > 0) {
+			greatest = row
+		}
+	}
+	b.AppendRow(v, least)
+	b.AppendRow(v, greatest)
+}
+
+// Close ends the statement, which failed if err is set, and returns the error that the client should see.
+func (r *Result) Close(err error) error {
+	if err != nil && r.ctx.Err() != nil {
+		err = context.Cause(r.ctx)
+	}
+	if r.cancel(nil); r.timer != nil {
+		r.timer.Stop()
+	}
+	record := activity.Record{
+		ID: r.info.ID, User: r.info.User, Database: r.info.Database, Client: r.request.Client, SQL: r.request.SQL,
+		Start: r.info.Start, Elapsed: time.Since(r.info.Start), ResultRows: r.summary.Rows, Started: r.started, Err: err,
+	}
+	if q := r.Query; q != nil {
+		record.ReadRows, record.ReadBytes = q.Progress.ReadRows.Load(), q.Progress.ReadBytes.Load()
+		record.WrittenRows, record.WrittenBytes = q.Progress.WrittenRows.Load(), q.Progress.WrittenBytes.Load()
+		record.PeakMemory = q.Memory.Peak()
+		q.Close()
+	}
+	r.session.Activity.End(r.process, record)
+	return err
+}
