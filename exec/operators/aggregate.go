@@ -154,7 +154,7 @@ func (x *Executor) finishPartitioned(ctx context.Context, workers []*aggregateLa
 	if err != nil {
 		return err
 	}
-	return x.eachPartition(ctx, into, func(partition int, emit vector.Emit) error {
+	return x.eachPartition(ctx, partitionCount, into, func(partition int, emit vector.Emit) error {
 		table := workers[0].local.newTable(workers[0].parent)
 		defer table.release()
 		for i, lane := range workers {

@@ -25,9 +25,11 @@ type Executor struct {
 	Query *query.Context
 	// Gather runs a fragment on a cluster. It may call emit from several goroutines at once.
 	Gather func(ctx context.Context, node *plan.Gather, into Consumer) error
-	// Splits supplies the splits of a fragment's scan, which has a Reader and no Table.
-	Splits func(ctx context.Context) (source.Split, error)
-	// WholeSplits is passed on to that scan.
+	// Splits supplies the splits of a fragment's scans, which have a Reader and no Table.
+	Splits func(ctx context.Context, scan int) (source.Split, error)
+	// Received holds this node's share of each of a fragment's exchanges, one spool for each sender.
+	Received map[*plan.Exchange][]*Spool
+	// WholeSplits is passed on to those scans.
 	WholeSplits bool
 	// Rows, if not nil, receives a count of each node's output.
 	Rows map[plan.Node]*atomic.Int64
@@ -99,10 +101,10 @@ func (x *Executor) parallel(ctx context.Context, workers int, into Consumer, wor
 }
 
 // eachPartition shares the partitions of an operator's state among workers.
-func (x *Executor) eachPartition(ctx context.Context, into Consumer, work func(partition int, emit vector.Emit) error) error {
+func (x *Executor) eachPartition(ctx context.Context, count int, into Consumer, work func(partition int, emit vector.Emit) error) error {
 	var taken atomic.Int64
 	return x.parallel(ctx, x.Query.Threads(), into, func(ctx context.Context, _ *Worker, emit vector.Emit) error {
-		for partition := taken.Add(1) - 1; partition < partitionCount; partition = taken.Add(1) - 1 {
+		for partition := taken.Add(1) - 1; partition < int64(count); partition = taken.Add(1) - 1 {
 			if err := x.check(ctx); err != nil {
 				return err
 			}
@@ -163,6 +165,8 @@ func (x *Executor) Run(ctx context.Context, node plan.Node, into Consumer) (err 
 		return x.write(ctx, node, into)
 	case *plan.Gather:
 		return x.Gather(ctx, node, into)
+	case *plan.Exchange:
+		return x.DrainSpools(ctx, x.Received[node], into)
 	case *plan.Union:
 		for _, branch := range node.Branches {
 			if err := x.Run(ctx, branch, into); err != nil {

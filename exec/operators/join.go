@@ -117,7 +117,7 @@ func (j *joining) byPartition(ctx context.Context, built []*buffer, into Consume
 	if err != nil {
 		return err
 	}
-	return j.x.eachPartition(ctx, into, func(partition int, emit vector.Emit) error {
+	return j.x.eachPartition(ctx, partitionCount, into, func(partition int, emit vector.Emit) error {
 		table, err := j.build(partitionOf(right.all, partition))
 		if err != nil {
 			return err

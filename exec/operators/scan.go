@@ -15,9 +15,10 @@ func (x *Executor) scan(ctx context.Context, node *plan.Scan, into Consumer) err
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	x.mu.Lock()
-	job := source.Job{Request: node.Request, Next: x.Splits, WholeSplits: x.WholeSplits, Runtime: x.runtime[node]}
+	job := source.Job{Request: node.Request, WholeSplits: x.WholeSplits, Runtime: x.runtime[node]}
 	x.mu.Unlock()
 	reader := node.Reader
+	job.Next = func(ctx context.Context) (source.Split, error) { return x.Splits(ctx, node.Number) }
 	if reader == nil {
 		var err error
 		if reader, job.Next, err = PlanScan(ctx, x.Query, node); err != nil {

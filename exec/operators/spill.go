@@ -1,6 +1,7 @@
 package operators
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"sync"
@@ -74,6 +75,7 @@ type Spool struct {
 	rows   *buffer
 	budget int64
 	file   spillFile
+	closed bool
 }
 
 // NewSpool returns one of count spools that are filled at the same time.
@@ -86,6 +88,9 @@ func (x *Executor) NewSpool(columns []*types.Type, count int) *Spool {
 func (s *Spool) Add(block vector.Block) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if s.closed {
+		return context.Canceled
+	}
 	if s.rows.append(block); s.rows.account.Used() > s.budget {
 		return s.rows.spill(&s.file)
 	}
@@ -99,10 +104,16 @@ func (s *Spool) Drain(emit vector.Emit) error {
 	return s.rows.drain(emit)
 }
 
-// Close discards the rows.
+// Close discards the rows, and refuses any that are still on their way.
 func (s *Spool) Close() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.closed = true
 	s.rows.reset()
 	s.file.Close()
+}
+
+// DrainSpools is the source of the rows in some spools, which it reads in parallel.
+func (x *Executor) DrainSpools(ctx context.Context, spools []*Spool, into Consumer) error {
+	return x.eachPartition(ctx, len(spools), into, func(i int, emit vector.Emit) error { return spools[i].Drain(emit) })
 }

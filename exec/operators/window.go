@@ -58,7 +58,7 @@ func (x *Executor) window(ctx context.Context, node *plan.Window, into Consumer)
 			return err
 		}
 	}
-	return x.eachPartition(ctx, into, func(partition int, emit vector.Emit) error {
+	return x.eachPartition(ctx, partitionCount, into, func(partition int, emit vector.Emit) error {
 		return x.computeWindows(node, o, account, partitionOf(divided.all, partition), 1, emit)
 	})
 }

@@ -103,3 +103,4 @@ func (*Union) String() string       { return "Union" }
 func (w *Write) String() string     { return "Write " + w.Sink.String() }
 func (g *Gather) String() string    { return "Gather fragment from each node of cluster " + g.Cluster }
 func (*Broadcast) String() string   { return "Broadcast from the initiator" }
+func (e *Exchange) String() string  { return "Exchange among the nodes by " + expr.Join(e.Keys) }

@@ -16,6 +16,8 @@ type Scan struct {
 	// Table is set on the initiator only. A fragment has the Reader that the table planned.
 	Table  source.Table
 	Reader source.Reader
+	// Number tells apart the scans of one fragment.
+	Number int
 }
 
 // Columns implements Node.
@@ -221,7 +223,7 @@ type Write struct {
 // Columns implements Node.
 func (w *Write) Columns() []expr.Column { return w.Outputs }
 
-// Gather runs its input, a fragment, on the nodes of a cluster, which share the splits of its one scan.
+// Gather runs its input, a fragment, on the nodes of a cluster, which share the splits of its scans.
 type Gather struct {
 	Unary
 	Cluster string
@@ -229,3 +231,9 @@ type Gather struct {
 
 // Broadcast is computed on the initiator, and travels in its fragment as Values.
 type Broadcast struct{ Unary }
+
+// Exchange divides its input among the nodes that run its fragment, so that equal keys meet on one of them.
+type Exchange struct {
+	Unary
+	Keys []*expr.Expr
+}

@@ -17,6 +17,7 @@ type Settings struct {
 	UnionDefaultMode string `name:"union_default_mode" default:"" oneof:",ALL,DISTINCT" doc:"What a bare UNION means: ALL or DISTINCT."`
 
 	ObjectStorageMaxNodes int    `name:"object_storage_max_nodes" default:"0" doc:"Most nodes of a cluster, chosen at random, that one scan uses; 0 means all."`
+	ExchangeMinRows       int    `name:"distributed_exchange_min_rows" default:"5000000" doc:"Estimated rows from which a cluster divides an aggregation, a window or both sides of a join among its nodes by hash."`
 	ObjectStorageCluster  string `name:"object_storage_cluster" default:"" doc:"Cluster that reads lake tables; empty reads them on this node."`
 
 	UseDataCache bool `name:"use_data_cache" default:"1" doc:"Read and fill the cache of decoded columns."`

@@ -1,21 +1,28 @@
 // Package fragments decides which parts of a plan run on a cluster.
 //
 // A fragment starts at a scan that names a cluster, and grows upward through every operator that works on each row
-// alone. An aggregation or a top-N is split into a half that ends the fragment and a half on the initiator. A Gather
-// node marks where each fragment ends.
+// alone. An aggregation or a top-N is split into a half that ends the fragment and a half on the initiator. Where rows are
+// many, an Exchange lets the nodes finish an aggregation, a join or a window themselves. A Gather node marks where each fragment ends.
 package fragments
 
 import (
 	"slices"
 
+	"floegate/exec/expr"
 	"floegate/exec/plan"
+	"floegate/exec/query"
 )
 
-// maxBroadcastRows is the largest estimated side of a join that is sent to every worker.
-const maxBroadcastRows = 5_000_000
+// Cut returns the plan with its Gather, Broadcast and Exchange nodes. The old one must not be used again.
+func Cut(q *query.Context, ids *plan.IDs, root plan.Node) plan.Node {
+	return cutter{ids, float64(q.Settings.ExchangeMinRows)}.grow(root).close()
+}
 
-// Cut returns the plan with its Gather and Broadcast nodes. The old one must not be used again.
-func Cut(ids *plan.IDs, root plan.Node) plan.Node { return grow(ids, root).close() }
+type cutter struct {
+	ids *plan.IDs
+	// large is the number of rows that is too many for the initiator alone, or to send to every node.
+	large float64
+}
 
 // part is a plan that runs on every node of cluster, or on the initiator if that is empty.
 type part struct {
@@ -30,42 +37,61 @@ func (p part) close() plan.Node {
 	return &plan.Gather{Unary: plan.Over(p.node), Cluster: p.cluster}
 }
 
-func grow(ids *plan.IDs, node plan.Node) part {
+func exchange(input plan.Node, keys []*expr.Expr) plan.Node {
+	return &plan.Exchange{Unary: plan.Over(input), Keys: keys}
+}
+
+func (c cutter) grow(node plan.Node) part {
 	if scan, isScan := node.(*plan.Scan); isScan {
 		return part{scan, scan.Traits.Cluster}
 	}
 	inputs := node.Inputs()
-	if len(inputs) == 0 {
+	parts, large := make([]part, len(inputs)), make([]bool, len(inputs))
+	for i, input := range inputs {
+		large[i] = plan.EstimateRows(*input) >= c.large
+		parts[i] = c.grow(*input)
+		*input = parts[i].close()
+	}
+	if len(parts) == 0 || parts[0].cluster == "" {
 		return part{node: node}
 	}
-	first := grow(ids, *inputs[0])
-	for _, input := range inputs[1:] {
-		*input = Cut(ids, *input)
-	}
-	if *inputs[0] = first.node; first.cluster == "" {
-		return part{node: node}
+	first := parts[0]
+	continued := func(input plan.Node) part {
+		*inputs[0] = input
+		return part{node, first.cluster}
 	}
 	switch n := node.(type) {
 	case *plan.Filter, *plan.Project, *plan.ArrayJoin:
-		return part{node, first.cluster}
-	case *plan.Join:
-		if n.PerLeftRow() && plan.EstimateRows(n.Right) <= maxBroadcastRows {
-			n.Right = &plan.Broadcast{Unary: plan.Over(n.Right)}
-			return part{node, first.cluster}
-		}
+		return continued(first.node)
 	case *plan.Write:
-		return part{node: part{node, first.cluster}.close()}
-	case *plan.Aggregate:
-		partial := &plan.Aggregate{Unary: n.Unary, Keys: n.Keys, Calls: slices.Clone(n.Calls)}
-		for i, call := range n.Calls {
-			partial.Calls[i], n.Calls[i] = call.Halves(ids.Next())
+		return part{node: continued(first.node).close()}
+	case *plan.Join:
+		left, right := n.SideKeys()
+		if keys := len(n.Keys); keys > 0 && parts[1].cluster == first.cluster && (large[1] || large[0] && !n.PerLeftRow()) {
+			n.Right = exchange(parts[1].node, right[:keys])
+			return continued(exchange(first.node, left[:keys]))
 		}
-		first.node = partial
+		if n.PerLeftRow() && (!large[1] || len(n.Keys) == 0) {
+			n.Right = &plan.Broadcast{Unary: plan.Over(n.Right)}
+			return continued(first.node)
+		}
+	case *plan.Window:
+		if large[0] && len(n.PartitionBy) > 0 {
+			return continued(exchange(first.node, expr.Refs(n.PartitionBy)))
+		}
+	case *plan.Aggregate:
+		partial := &plan.Aggregate{Unary: plan.Over(first.node), Keys: n.Keys, Calls: slices.Clone(n.Calls)}
+		for i, call := range n.Calls {
+			partial.Calls[i], n.Calls[i] = call.Halves(c.ids.Next())
+		}
+		if large[0] && len(n.Keys) > 0 {
+			return continued(exchange(partial, expr.Refs(n.Keys)))
+		}
+		n.Input = part{partial, first.cluster}.close()
 	case *plan.Sort:
 		if n.End() < plan.Unlimited {
-			first.node = &plan.Sort{Unary: n.Unary, Keys: n.Keys, Range: plan.Range{Count: n.End()}}
+			n.Input = part{&plan.Sort{Unary: plan.Over(first.node), Keys: n.Keys, Range: plan.Range{Count: n.End()}}, first.cluster}.close()
 		}
 	}
-	*inputs[0] = first.close()
 	return part{node: node}
 }

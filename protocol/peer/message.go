@@ -33,11 +33,15 @@ const (
 	Assign             // Split, or nil when there are no more
 	Commit             // publish what the fragment wrote
 
-	WantSplit
-	Rows      // Body, from SplitID
-	SplitDone // every row of SplitID has been sent
-	Done      // the fragment, or after Commit the publishing, has succeeded
-	Failed    // Code, Text
+	WantSplit   // for the scan whose number is Scan
+	Rows        // Body, from SplitID
+	SplitDone   // every row of SplitID has been sent
+	Done        // the fragment, or after Commit the publishing, has succeeded
+	Failed      // Code, Text
+	Interrupted // another worker of an exchange could not be reached; Text
+
+	// Deliver opens a stream from one worker to another, for the Rows and then Done of the exchange named by Text.
+	Deliver
 )
 
 // NoSplit is the SplitID of rows that come from all the splits that the worker took, such as partial aggregates.
@@ -49,8 +53,11 @@ type Message struct {
 	Fragment *Fragment
 	Split    *source.Split
 	SplitID  int
-	Code     fault.Code
-	Text     string
+	Scan     int
+	// Drained, with Done, says that the worker stopped taking splits before they ran out.
+	Drained bool
+	Code    fault.Code
+	Text    string
 	// Progress is the work done since the worker's last message.
 	Progress Progress
 	// Body travels beside the encoded message.
@@ -63,6 +70,10 @@ type Fragment struct {
 	Plan  plan.Node
 	// WholeSplits asks for rows to be sent split by split, each in a fixed order, so that a retry can resume.
 	WholeSplits bool
+	// A plan with exchanges runs as one round on the nodes at Addresses, of which this worker is number Index.
+	Round     string
+	Addresses []string
+	Index     int
 }
 
 // Progress counts rows and bytes.

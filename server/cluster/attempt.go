@@ -25,9 +25,9 @@ const abortGrace = 2 * time.Second
 // attempt is one worker's part in one round.
 type attempt struct {
 	*gathering
-	worker worker
-	splits *scheduler
-	index  int
+	worker     worker
+	task       peer.Fragment
+	schedulers []*scheduler // by scan
 	// resumes is set if some of the round's splits were partly delivered before.
 	resumes bool
 
@@ -53,7 +53,10 @@ func (a *attempt) run(ctx context.Context) (err error) {
 		err = a.x.Work(ctx, a.consumer(), func(_ *operators.Worker, emit vector.Emit) error { return a.runThere(ctx, emit) })
 	}
 	a.x.Query.Progress.Record(query.Attempt{Fragment: a.name, Node: a.worker.Node.Name, Rows: a.rows.Load(), Elapsed: time.Since(start)})
-	taken := a.splits.leave(a.index)
+	var taken []source.Split
+	for _, splits := range a.schedulers {
+		taken = splits.leave(a.task.Index)
+	}
 	if !errors.Is(err, peer.ErrLink) || ctx.Err() != nil {
 		return cmp.Or(context.Cause(ctx), err)
 	}
@@ -61,31 +64,30 @@ func (a *attempt) run(ctx context.Context) (err error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.isLost, a.lost[a.worker.Instance], a.lastLoss = true, true, fmt.Errorf("%s was lost: %s", a.worker, err.Error())
-	if writes(a.fragment) {
-		return err // which stops the others
+	if a.indivisible {
+		return errInterrupted // which stops the others
 	}
 	a.again = append(a.again, taken...)
 	return nil
 }
 
-// consumer returns where accepted rows go. An export's reports wait until every node has finished.
+// consumer returns where accepted rows go.
 func (a *attempt) consumer() operators.Consumer {
-	if writes(a.fragment) {
+	if a.indivisible {
 		return operators.Counting(&a.rows, operators.Serialized(a.held.Add))
 	}
 	return operators.Counting(&a.rows, a.into)
 }
 
-func (a *attempt) nextSplit(ctx context.Context) (source.Split, error) {
-	return a.splits.next(ctx, a.index)
+func (a *attempt) nextSplit(ctx context.Context, scan int) (source.Split, error) {
+	return a.schedulers[scan].next(ctx, a.task.Index)
 }
 
 // runHere needs no link and holds nothing back: if this node is lost, so is the query.
 func (a *attempt) runHere(ctx context.Context) error {
 	x := &operators.Executor{Query: a.x.Query, Splits: a.nextSplit, WholeSplits: a.resumes}
-	a.staged = x
-	if !a.resumes {
-		return x.Run(ctx, a.fragment, a.consumer())
+	if a.staged = x; !a.resumes {
+		return a.node.runFragment(ctx, x, &a.task, a.consumer())
 	}
 	return x.Run(ctx, a.fragment, func(w *operators.Worker) (vector.Emit, error) {
 		emit, err := a.consumer()(w)
@@ -108,9 +110,8 @@ func (a *attempt) cannotResume() error {
 }
 
 func (a *attempt) runThere(ctx context.Context, emit vector.Emit) error {
-	client := a.worker.link()
 	link, cut := context.WithCancel(context.WithoutCancel(ctx))
-	stream, err := client.Open(link)
+	stream, err := a.worker.open(link)
 	if err != nil {
 		cut()
 		return err
@@ -123,12 +124,14 @@ func (a *attempt) runThere(ctx context.Context, emit vector.Emit) error {
 		defer context.AfterFunc(ctx, cut)()
 		defer cut()
 	}
-	fragment := &peer.Fragment{Query: a.x.Query.Info, Plan: a.fragment, WholeSplits: streams(a.fragment)}
-	if err := stream.Send(peer.Message{Kind: peer.Start, Fragment: fragment}); err != nil {
+	if err := stream.Send(peer.Message{Kind: peer.Start, Fragment: &a.task}); err != nil {
 		return err
 	}
-	if err := a.receive(ctx, remote, emit); err != nil || writes(a.fragment) {
+	if err := a.receive(ctx, remote, emit); err != nil {
 		return err
+	}
+	if a.indivisible {
+		return nil
 	}
 	return a.held.Drain(emit)
 }
@@ -149,7 +152,7 @@ func (a *attempt) receive(ctx context.Context, remote *remoteFragment, emit vect
 		switch m.Progress.AddTo(a.x.Query.Progress); m.Kind {
 		case peer.WantSplit:
 			assigning.Go(func() {
-				if err := a.assign(ctx, remote.stream); err != nil && !errors.Is(err, peer.ErrLink) && ctx.Err() == nil {
+				if err := a.assign(ctx, remote.stream, m.Scan); err != nil && !errors.Is(err, peer.ErrLink) && ctx.Err() == nil {
 					fail(err)
 					remote.stop()
 				}
@@ -162,26 +165,28 @@ func (a *attempt) receive(ctx context.Context, remote *remoteFragment, emit vect
 				seen[m.SplitID] = count
 			case a.resumes:
 				err = a.cannotResume()
+			case a.indivisible:
+				err = emit(block)
 			default:
 				err = a.held.Add(block)
 			}
 		case peer.SplitDone:
-			a.splits.forget(a.index, m.SplitID)
+			a.schedulers[0].forget(a.task.Index, m.SplitID)
 			delete(seen, m.SplitID)
 			a.mu.Lock()
 			delete(a.delivered, m.SplitID)
 			a.mu.Unlock()
 		case peer.Done:
-			a.drained = m.Text == drainedEarly
+			a.drained = m.Drained
 			return nil
 		}
 	}
 	return err
 }
 
-func (a *attempt) assign(ctx context.Context, stream *peer.Stream) (err error) {
+func (a *attempt) assign(ctx context.Context, stream *peer.Stream, scan int) (err error) {
 	defer fault.Recover(&err)
-	split, err := a.nextSplit(ctx)
+	split, err := a.nextSplit(ctx, scan)
 	if errors.Is(err, io.EOF) {
 		return stream.Send(peer.Message{Kind: peer.Assign})
 	}
@@ -200,8 +205,11 @@ type remoteFragment struct {
 
 func (r *remoteFragment) receive() (peer.Message, error) {
 	m, err := r.stream.Receive()
-	if m.Kind == peer.Failed {
+	switch m.Kind {
+	case peer.Failed:
 		err = m.Code.Errorf("%s, on %s", m.Text, r.worker)
+	case peer.Interrupted:
+		err = fmt.Errorf("%w: %s", errInterrupted, m.Text)
 	}
 	return m, err
 }

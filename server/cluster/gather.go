@@ -2,8 +2,8 @@ package cluster
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
-	"io"
 	"slices"
 	"strings"
 	"sync"
@@ -20,6 +20,11 @@ import (
 	"floegate/protocol/peer"
 )
 
+// maxRounds bounds the restarts of a fragment beyond one for each worker.
+const maxRounds = 8
+
+type splitList = func(context.Context) (source.Split, error)
+
 // gathering is one fragment, as its initiator sees it.
 type gathering struct {
 	node     *Node
@@ -28,7 +33,11 @@ type gathering struct {
 	fragment plan.Node
 	name     string
 	into     operators.Consumer
-	list     func(context.Context) (source.Split, error)
+	// indivisible is set if the attempts of a round count only together.
+	indivisible bool
+	scans       []*plan.Scan // the originals, which have their tables
+	travelling  []*plan.Scan
+	lists       []splitList
 
 	mu sync.Mutex
 	// again holds the splits that the next round must run, and delivered how many rows of each have been passed on.
@@ -60,11 +69,16 @@ func (n *Node) Gather(ctx context.Context, x *operators.Executor, gather *plan.G
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	g.fragment = plan.Clone(gather.Input)
+	g.fragment, g.indivisible = plan.Clone(gather.Input), writes(gather.Input)
 	if err := g.complete(ctx, &g.fragment); err != nil {
 		return err
 	}
-	for {
+	for round := range maxRounds + len(workers) {
+		if round == 0 || g.indivisible {
+			if err := g.planScans(ctx); err != nil {
+				return err
+			}
+		}
 		if done, err := g.round(ctx, workers); done || err != nil {
 			return err
 		}
@@ -72,6 +86,7 @@ func (n *Node) Gather(ctx context.Context, x *operators.Executor, gather *plan.G
 			return errors.Join(err, g.lastLoss)
 		}
 	}
+	return errors.Join(fault.NetworkError.Errorf("the nodes of cluster '%s' keep failing", g.cluster), g.lastLoss)
 }
 
 func (g *gathering) workers(ctx context.Context) ([]worker, error) {
@@ -86,7 +101,7 @@ func nodesOf(workers []worker) []query.Node {
 	return nodes
 }
 
-// complete makes a fragment ready to travel: broadcasts become rows, and the scan gets its reader.
+// complete makes a fragment ready to travel: broadcasts become rows, and scans leave their tables behind.
 func (g *gathering) complete(ctx context.Context, node *plan.Node) (err error) {
 	switch n := (*node).(type) {
 	case *plan.Broadcast:
@@ -94,10 +109,11 @@ func (g *gathering) complete(ctx context.Context, node *plan.Node) (err error) {
 		*node = values
 		values.Rows, err = g.x.Collect(ctx, n.Input)
 		return err
+	case *plan.Exchange:
+		g.indivisible = true
 	case *plan.Scan:
-		n.Reader, g.list, err = operators.PlanScan(ctx, g.x.Query, n)
-		n.Table, g.name = nil, strings.Fields(g.fragment.String())[0]+" over "+n.Traits.Name
-		return err
+		g.scans, g.travelling = append(g.scans, new(*n)), append(g.travelling, n)
+		n.Table, n.Number = nil, len(g.scans)-1
 	}
 	for _, input := range (*node).Inputs() {
 		if err := g.complete(ctx, input); err != nil {
@@ -105,6 +121,14 @@ func (g *gathering) complete(ctx context.Context, node *plan.Node) (err error) {
 		}
 	}
 	return nil
+}
+
+func (g *gathering) planScans(ctx context.Context) (err error) {
+	g.lists, g.name = make([]splitList, len(g.scans)), strings.Fields(g.fragment.String())[0]+" over "+g.scans[0].Traits.Name
+	for i := 0; i < len(g.scans) && err == nil; i++ {
+		g.travelling[i].Reader, g.lists[i], err = operators.PlanScan(ctx, g.x.Query, g.scans[i])
+	}
+	return err
 }
 
 // streams reports whether each split gives the same rows in the same order on any node, as soon as it is read.
@@ -127,63 +151,53 @@ func streams(fragment plan.Node) bool {
 
 // round runs one attempt on each worker, and reports whether the fragment is complete.
 func (g *gathering) round(ctx context.Context, workers []worker) (done bool, _ error) {
-	pending, addresses := g.again, make([]string, len(workers))
-	for i, w := range workers {
-		addresses[i] = w.address
+	template := peer.Fragment{Query: g.x.Query.Info, Plan: g.fragment, WholeSplits: streams(g.fragment), Round: rand.Text()}
+	for _, w := range workers {
+		template.Addresses = append(template.Addresses, w.address)
 	}
-	splits := newScheduler(func(context.Context) (split source.Split, _ error) {
-		if len(pending) == 0 {
-			return g.list(ctx)
-		}
-		split, pending = pending[0], pending[1:]
-		return split, nil
-	}, addresses)
+	schedulers := make([]*scheduler, len(g.lists))
+	for i, list := range g.lists {
+		schedulers[i] = newScheduler(g.again, list, template.Addresses) // only a fragment of one scan has any again
+	}
 	g.again = nil
-	attempts := make([]*attempt, len(workers))
+	attempts, resumes := make([]*attempt, len(workers)), len(g.delivered) > 0
 	group, running := errgroup.WithContext(ctx)
 	for i, w := range workers {
-		a := &attempt{gathering: g, worker: w, splits: splits, index: i, resumes: len(g.delivered) > 0}
-		a.held = g.x.NewSpool(expr.Types(g.fragment.Columns()), len(workers))
+		a := &attempt{gathering: g, worker: w, task: template, schedulers: schedulers, resumes: resumes}
+		a.task.Index, a.held, attempts[i] = i, g.x.NewSpool(expr.Types(g.fragment.Columns()), len(workers)), a
 		defer a.close()
-		attempts[i] = a
-	}
-	for _, a := range attempts {
 		group.Go(func() error { return a.run(running) })
 	}
 	err := group.Wait()
-	if err != nil && !errors.Is(err, peer.ErrLink) {
+	if err != nil && !errors.Is(err, errInterrupted) {
 		return false, err
 	}
 	// An attempt that ran to its end without asking for all the splits, as under an empty join, needed no more.
-	done = err == nil && !slices.ContainsFunc(attempts, func(a *attempt) bool { return a.isLost }) &&
-		(slices.ContainsFunc(attempts, func(a *attempt) bool { return !a.drained }) || splits.exhausted && splits.queued == 0)
-	if writes(g.fragment) {
-		if done {
-			return true, g.accept(ctx, attempts)
-		}
-		if !g.fragment.(*plan.Write).Sink.Repeatable() {
-			return false, fault.NetworkError.Errorf("the export cannot be repeated on the other nodes: %w", errors.Join(g.lastLoss, io.ErrUnexpectedEOF))
-		}
-		for i := range attempts { // every node writes one file, so all start again
-			g.again = append(g.again, splits.leave(i)...)
-		}
+	lost := err != nil || slices.ContainsFunc(attempts, func(a *attempt) bool { return a.isLost })
+	allDrained := !slices.ContainsFunc(attempts, func(a *attempt) bool { return !a.drained })
+	done = !lost && (!allDrained || !slices.ContainsFunc(schedulers, (*scheduler).hasMore))
+	write, isWrite := g.fragment.(*plan.Write)
+	switch {
+	case !g.indivisible:
+		g.again = append(g.again, schedulers[0].waiting()...)
+	case done:
+		return true, g.accept(ctx, attempts)
+	case isWrite && !write.Sink.Repeatable():
+		return false, errors.Join(fault.NetworkError.Errorf("a node has left, and what this export has done cannot be repeated"), g.lastLoss)
 	}
-	g.again = slices.Concat(g.again, splits.waiting(), pending)
 	return done, nil
 }
 
-// accept passes on the reports of an export that every node has staged, and hands its output to the query to commit.
+// accept passes on the rows of a round that has succeeded as a whole, and hands any output to the query to commit.
 func (g *gathering) accept(ctx context.Context, attempts []*attempt) error {
-	return g.x.Work(ctx, g.into, func(_ *operators.Worker, emit vector.Emit) error {
-		for _, a := range attempts {
+	held := make([]*operators.Spool, len(attempts))
+	for i, a := range attempts {
+		if held[i] = a.held; a.staged != nil {
 			g.x.Stage(a.staged)
 			a.staged = nil
-			if err := a.held.Drain(emit); err != nil {
-				return err
-			}
 		}
-		return nil
-	})
+	}
+	return g.x.DrainSpools(ctx, held, g.into)
 }
 
 // resume returns the part of a split's next block that has not been delivered. seen counts the split's rows so far.

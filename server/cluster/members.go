@@ -143,6 +143,24 @@ func (m *member) link() *peer.Client {
 	return m.client
 }
 
+func (m *member) open(ctx context.Context) (*peer.Stream, error) {
+	client := m.link()
+	if client == nil {
+		return nil, peer.ErrLink
+	}
+	return client.Open(ctx)
+}
+
+// memberAt returns the member at an address that another node has named, and watches it until it is down.
+func (n *Node) memberAt(address string) *member {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if n.members[address] == nil {
+		n.members[address] = n.watch(address)
+	}
+	return n.members[address]
+}
+
 func (m *member) check(ctx context.Context, timeout time.Duration) {
 	client := m.link()
 	if client == nil {

@@ -3,7 +3,8 @@
 // The initiator starts an attempt at a fragment on each live member. Attempts pull splits from a scheduler. Rows that
 // belong to one split are delivered as they come, and counted so that a retry can skip them. Rows that mix splits, such
 // as partial aggregates, are held back until their attempt has finished. The splits of a lost attempt run again in a
-// further round on the survivors.
+// further round on the survivors. A fragment that writes, or whose attempts exchange rows, stands or falls as a whole,
+// and starts again.
 package cluster
 
 import (
@@ -53,6 +54,7 @@ type Node struct {
 	mu       sync.Mutex
 	clusters map[string][]*member
 	members  map[string]*member // by address
+	inboxes  map[string]*inbox
 }
 
 // Start opens the peer port and begins to watch the other members. Fragments run with ctx's values.
@@ -69,7 +71,7 @@ func Start(ctx context.Context, config Config) (_ *Node, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("peer port: %w", err)
 	}
-	n := &Node{config: config, instance: rand.Text(), clusters: map[string][]*member{}, members: map[string]*member{}}
+	n := &Node{config: config, instance: rand.Text(), clusters: map[string][]*member{}, members: map[string]*member{}, inboxes: map[string]*inbox{}}
 	n.ctx, n.stop = context.WithCancel(context.WithoutCancel(ctx))
 	n.server = peer.NewServer(config.TLS, n)
 	n.running.Go(func() {

@@ -24,10 +24,11 @@ const (
 
 // scheduler hands out the splits of one round. Each waits in the queue of the node that rendezvous hashing names.
 type scheduler struct {
-	list    func(context.Context) (source.Split, error)
+	list    splitList
 	started time.Time
 
 	mu        sync.Mutex
+	again     []source.Split // to be handed out before the list's
 	queues    []*queue
 	queued    int
 	exhausted bool
@@ -43,8 +44,8 @@ type queue struct {
 	idleSince   time.Time
 }
 
-func newScheduler(list func(context.Context) (source.Split, error), addresses []string) *scheduler {
-	s := &scheduler{list: list, started: time.Now(), emptied: make(chan struct{})}
+func newScheduler(again []source.Split, list splitList, addresses []string) *scheduler {
+	s := &scheduler{again: again, list: list, started: time.Now(), emptied: make(chan struct{})}
 	for _, address := range addresses {
 		s.queues = append(s.queues, &queue{seed: xxh3.HashString(address)})
 	}
@@ -88,7 +89,7 @@ func (s *scheduler) try(ctx context.Context, own *queue) (split source.Split, wa
 	defer s.mu.Unlock()
 	own.asked = true
 	for len(own.waiting) == 0 && !s.exhausted && s.queued < lookAhead*len(s.queues) {
-		split, err := s.list(ctx)
+		split, err := s.nextListed(ctx)
 		if s.exhausted = errors.Is(err, io.EOF); err == nil {
 			owner := s.owner(split, own)
 			owner.waiting, s.queued = append(owner.waiting, split), s.queued+1
@@ -120,6 +121,20 @@ func (s *scheduler) try(ctx context.Context, own *queue) (split source.Split, wa
 	last := len(victim.waiting) - 1
 	split, victim.waiting = victim.waiting[last], victim.waiting[:last]
 	return s.give(own, split), 0, nil
+}
+
+func (s *scheduler) nextListed(ctx context.Context) (split source.Split, _ error) {
+	if len(s.again) == 0 {
+		return s.list(ctx)
+	}
+	split, s.again = s.again[0], s.again[1:]
+	return split, nil
+}
+
+func (s *scheduler) hasMore() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return !s.exhausted || s.queued > 0
 }
 
 func (s *scheduler) give(own *queue, split source.Split) source.Split {
@@ -161,5 +176,5 @@ func (s *scheduler) waiting() (splits []source.Split) {
 	for _, q := range s.queues {
 		splits = append(splits, q.waiting...)
 	}
-	return splits
+	return append(splits, s.again...)
 }

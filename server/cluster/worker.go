@@ -15,9 +15,6 @@ import (
 	"floegate/protocol/peer"
 )
 
-// drainedEarly is the text of a Done message from a node that stopped taking splits before they ran out.
-const drainedEarly = "draining"
-
 // serving is one fragment that this node runs for an initiator.
 type serving struct {
 	node    *Node
@@ -30,14 +27,18 @@ type serving struct {
 
 // Serve implements peer.Handler.
 func (n *Node) Serve(link context.Context, stream *peer.Stream) {
-	n.serving.Add(1)
-	defer n.serving.Add(-1)
 	ctx, cancel := context.WithCancel(n.ctx)
 	defer cancel()
 	defer context.AfterFunc(link, cancel)()
 	s := &serving{node: n, stream: stream, inbox: make(chan peer.Message, 1)}
 	start, err := stream.Receive()
-	if err == nil {
+	switch {
+	case err != nil:
+	case start.Kind == peer.Deliver:
+		err = n.receiveRows(ctx, start.Text, stream)
+	default:
+		n.serving.Add(1)
+		defer n.serving.Add(-1)
 		go s.listen(ctx, cancel)
 		err = s.run(ctx, start.Fragment)
 	}
@@ -47,7 +48,11 @@ func (n *Node) Serve(link context.Context, stream *peer.Stream) {
 	if coded, ok := errors.AsType[*fault.Error](err); ok && coded.Stack != nil {
 		n.config.Logger.Error("a fragment panicked", "error", err, "stack", string(coded.Stack))
 	}
-	_ = stream.Send(peer.Message{Kind: peer.Failed, Code: fault.CodeOf(err), Text: err.Error()}) // as above
+	failure := peer.Message{Kind: peer.Failed, Code: fault.CodeOf(err), Text: err.Error()}
+	if errors.Is(err, errInterrupted) {
+		failure.Kind = peer.Interrupted
+	}
+	_ = stream.Send(failure) // as above
 }
 
 // listen passes on the initiator's messages, and cancels the fragment when they end.
@@ -88,14 +93,11 @@ func (s *serving) run(ctx context.Context, fragment *peer.Fragment) (err error) 
 	defer s.q.Close()
 	x := &operators.Executor{Query: s.q, Splits: s.nextSplit, WholeSplits: fragment.WholeSplits}
 	defer x.Abort()
-	err = x.Run(ctx, fragment.Plan, func(w *operators.Worker) (vector.Emit, error) { return s.newLane(w, fragment.WholeSplits), nil })
+	err = s.node.runFragment(ctx, x, fragment, func(w *operators.Worker) (vector.Emit, error) { return s.newLane(w, fragment.WholeSplits), nil })
 	if err != nil {
 		return err
 	}
-	done := peer.Message{Kind: peer.Done}
-	if s.drained.Load() {
-		done.Text = drainedEarly
-	}
+	done := peer.Message{Kind: peer.Done, Drained: s.drained.Load()}
 	if err := s.send(done); err != nil || !writes(fragment.Plan) {
 		return err
 	}
@@ -110,14 +112,14 @@ func (s *serving) run(ctx context.Context, fragment *peer.Fragment) (err error) 
 	return s.send(done)
 }
 
-func (s *serving) nextSplit(ctx context.Context) (source.Split, error) {
+func (s *serving) nextSplit(ctx context.Context, scan int) (source.Split, error) {
 	s.asking.Lock()
 	defer s.asking.Unlock()
 	if s.node.draining.Load() {
 		s.drained.Store(true)
 		return source.Split{}, io.EOF
 	}
-	if err := s.send(peer.Message{Kind: peer.WantSplit}); err != nil {
+	if err := s.send(peer.Message{Kind: peer.WantSplit, Scan: scan}); err != nil {
 		return source.Split{}, err
 	}
 	m, err := s.await(ctx)

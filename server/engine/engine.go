@@ -74,7 +74,7 @@ func (e *Engine) finish(q *query.Context, ids *plan.IDs, node plan.Node) (_ plan
 	if err != nil {
 		return nil, err
 	}
-	return fragments.Cut(ids, node), nil
+	return fragments.Cut(q, ids, node), nil
 }
 
 func (e *Engine) prepare(q *query.Context, b *binder.Binder, bound binder.Result) (p *Prepared, err error) {

@@ -1,0 +1,93 @@
+package simd
+
+import (
+	"unsafe"
+
+	"floegate/exec/types"
+)
+
+// Gather sets out[i] to values[rows[i]]. out may be rows itself, or values if rows ascend.
+func Gather[T types.Fixed](out, values []T, rows []uint32) {
+	rows = rows[:len(out)]
+	// A table that fits one register is looked up by a shuffle.
+	if done := bulk(len(out)); done > 0 && (width[T]() == 1 && len(values) <= 16 || width[T]() == 4 && len(values) <= 8) {
+		var table [32]byte
+		if copy(unsafe.Slice((*T)(unsafe.Pointer(&table)), len(values)), values); width[T]() == 1 {
+			lookUp8(first(out), &table, &rows[0], done)
+		} else {
+			lookUp32(first(out), &table, &rows[0], done)
+		}
+		out, rows = out[done:], rows[done:]
+	}
+	i := 0
+	for ; i+4 <= len(rows); i += 4 {
+		to, from := (*[4]T)(out[i:i+4]), (*[4]uint32)(rows[i:i+4])
+		to[0] = values[from[0]]
+		to[1] = values[from[1]]
+		to[2] = values[from[2]]
+		to[3] = values[from[3]]
+	}
+	for ; i < len(rows); i++ {
+		out[i] = values[rows[i]]
+	}
+}
+
+type widening struct {
+	to, from int
+	signed   bool
+}
+
+func widenTwin(w widening) func(out, values unsafe.Pointer, n int, base uint64) {
+	switch w {
+	case widening{4, 1, false}:
+		return widen8To32
+	case widening{4, 2, false}:
+		return widen16To32
+	case widening{4, 4, false}, widening{4, 4, true}:
+		return widen32To32
+	case widening{8, 1, false}:
+		return widen8To64
+	case widening{8, 2, false}:
+		return widen16To64
+	case widening{8, 4, false}:
+		return widen32To64
+	case widening{8, 4, true}:
+		return widenSigned32To64
+	case widening{8, 8, false}, widening{8, 8, true}:
+		return widen64To64
+	}
+	return nil
+}
+
+// Widen sets out[i] to base + values[i]. It also serves as a plain conversion, with a base of 0.
+func Widen[To, From types.Integer](out []To, values []From, base To) {
+	values = values[:len(out)]
+	if twin, done := widenTwin(widening{width[To](), width[From](), isSigned[From]()}), bulk(len(out)); twin != nil && done > 0 {
+		twin(first(out), first(values), done, uint64(base))
+		out, values = out[done:], values[done:]
+	}
+	for i, value := range values[:len(out)] {
+		out[i] = base + To(value)
+	}
+}
+
+// Fill sets every value.
+func Fill[T types.Fixed](out []T, value T) {
+	if len(out) > 0 {
+		out[0] = value
+	}
+	for done := 1; done < len(out); done *= 2 {
+		copy(out[done:], out[:done])
+	}
+}
+
+// AddScaled sets out[i] to a[i] + b[i]*scale.
+func AddScaled(out, a, b []uint32, scale uint32) {
+	done := bulk(len(out))
+	if done > 0 {
+		addScaledBulk(&out[0], &a[:done][0], &b[:done][0], done, scale)
+	}
+	for i := done; i < len(out); i++ {
+		out[i] = a[i] + b[i]*scale
+	}
+}

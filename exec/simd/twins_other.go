@@ -1,0 +1,20 @@
+//go:build !amd64
+
+package simd
+
+import "unsafe"
+
+var hasTwins = false
+
+// These are never called.
+var (
+	selectBulk                                                                                                 func(rows *uint32, mask *uint8, n int, positions *[256][8]uint8) int
+	andBulk, orBulk, andNotBulk                                                                                func(out, a, b *uint8, n int)
+	inRange8, inRange16, inRange32, inRange64                                                                  func(mask *uint8, values unsafe.Pointer, n int, low, span uint64)
+	widen8To32, widen16To32, widen32To32, widen8To64, widen16To64, widen32To64, widenSigned32To64, widen64To64 func(out, values unsafe.Pointer, n int, base uint64)
+	lookUp8, lookUp32                                                                                          func(out unsafe.Pointer, table *[32]byte, rows *uint32, n int)
+	addScaledBulk                                                                                              func(out, a, b *uint32, n int, scale uint32)
+	minMax32, minMax64                                                                                         func(lanes *[8]uint64, values unsafe.Pointer, n int, flip uint64)
+	sum64, sumSigned32, sumFloat64                                                                             func(lanes *[4]uint64, values unsafe.Pointer, n int)
+	findCandidate                                                                                              func(haystack *byte, places int, needle *byte, size int) int
+)
