@@ -3,9 +3,9 @@ package operators
 import (
 	"context"
 	"math"
+	"slices"
 
 	"floegate/exec/expr"
-	"floegate/exec/fault"
 	"floegate/exec/plan"
 	"floegate/exec/vector"
 )
@@ -18,12 +18,14 @@ type filler struct {
 	step        *expr.Program
 	interpolate map[int]*expr.Program
 	out         *vector.BlockBuilder
+	blank       vector.Block
 	blockRows   int
 	emit        vector.Emit
 
-	run      vector.Block   // the prefix of the current run
-	previous vector.Block   // the last row of the run, once it has an original one
-	next     *vector.Vector // the next value to add, once known
+	run        vector.Block   // the prefix of the current run
+	previous   vector.Block   // the last row of the run, or defaults
+	next       *vector.Vector // the next value to add, once known
+	overflowed bool           // next has reached the end of its type
 }
 
 func (x *Executor) fill(ctx context.Context, node *plan.Fill, into Consumer) (err error) {
@@ -35,6 +37,11 @@ func (x *Executor) fill(ctx context.Context, node *plan.Fill, into Consumer) (er
 	if f.step, err = expr.Compile(x.Query, []expr.Column{node.Key.Column}, node.Next); err != nil {
 		return err
 	}
+	for _, column := range columns {
+		f.blank.Columns = append(f.blank.Columns, vector.Default(column.Type))
+	}
+	f.blank.Rows = 1
+	f.previous = f.blank
 	for id, e := range node.Interpolate {
 		if f.interpolate[expr.Position(columns, id)], err = expr.Compile(x.Query, columns, e); err != nil {
 			return err
@@ -63,12 +70,11 @@ func (f *filler) add(block vector.Block) error {
 					return err
 				}
 			}
-			f.run, f.previous, f.next = prefix, vector.Block{}, f.From
+			f.run, f.previous, f.next, f.overflowed = prefix, f.blank, f.From, false
 		}
 		if err := f.reach(row.Columns[f.key]); err != nil {
 			return err
 		}
-		f.previous = row
 		if err := f.put(row); err != nil {
 			return err
 		}
@@ -103,33 +109,25 @@ func (f *filler) advance() error {
 	if err != nil {
 		return err
 	}
-	if !f.before(f.next, stepped.Columns[0]) {
-		return fault.InvalidWithFillExpression.Errorf("the step of WITH FILL does not advance in the direction of the order")
-	}
+	f.overflowed = f.overflowed || !f.before(f.next, stepped.Columns[0])
 	f.next = stepped.Columns[0].Clone()
 	return nil
 }
 
 func (f *filler) fillBefore(limit *vector.Vector) error {
-	for limit != nil && f.next != nil && f.before(f.next, limit) && (f.To == nil || f.before(f.next, f.To)) {
-		row := vector.Block{Rows: 1}
-		for i, column := range f.out.Columns {
-			value := vector.Default(column.Type())
-			if program := f.interpolate[i]; program != nil && f.previous.Rows > 0 {
-				computed, err := program.Run(nil, f.previous)
-				if err != nil {
-					return err
-				}
-				value = computed.Columns[0].Clone()
+	for limit != nil && !f.overflowed && f.next != nil && f.before(f.next, limit) && (f.To == nil || f.before(f.next, f.To)) {
+		row := vector.Block{Columns: slices.Clone(f.blank.Columns), Rows: 1}
+		for i, program := range f.interpolate {
+			computed, err := program.Run(nil, f.previous)
+			if err != nil {
+				return err
 			}
-			row.Columns = append(row.Columns, value)
+			row.Columns[i] = computed.Columns[0].Clone()
 		}
 		for i, position := range f.prefix {
 			row.Columns[position] = f.run.Columns[i]
 		}
-		if row.Columns[f.key] = f.next; f.previous.Rows > 0 {
-			f.previous = row
-		}
+		row.Columns[f.key] = f.next
 		if err := f.put(row); err != nil {
 			return err
 		}
@@ -141,6 +139,7 @@ func (f *filler) fillBefore(limit *vector.Vector) error {
 }
 
 func (f *filler) put(row vector.Block) error {
+	f.previous = row
 	if f.out.Append(row); f.out.Rows < f.blockRows {
 		return nil
 	}

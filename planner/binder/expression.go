@@ -97,7 +97,7 @@ func callTerm(e *expr.Expr, function string, args ...term) term {
 	switch {
 	case function == "array":
 		t.name = "[" + namesOf(args) + "]"
-	case function == "tuple" && len(args) > 1:
+	case function == "tuple" && len(args) != 1:
 		t.name = "(" + namesOf(args) + ")"
 	default:
 		t.name = function + "(" + namesOf(args) + ")"
@@ -137,10 +137,36 @@ func (s *scope) bindCall(call *ast.Call) (term, error) {
 		return term{}, err
 	}
 	e, err := expr.NewCall(s.q, call.Name, exprsOf(args)...)
+	if err != nil && s.node != nil { // the function may need a constant that a subquery has turned into a column
+		known := exprsOf(args)
+		for i, arg := range known {
+			known[i] = constantIn(s.node, arg)
+		}
+		e, err = expr.NewCall(s.q, call.Name, known...)
+	}
 	if err != nil {
 		return term{}, fmt.Errorf("%w, at %s", err, call.Where())
 	}
 	return callTerm(e, call.Name, args...), nil
+}
+
+// constantIn returns the constant that e reads from every row of node, or else e.
+func constantIn(node plan.Node, e *expr.Expr) *expr.Expr {
+	source := e
+	for source != nil && source.Kind == expr.Ref {
+		switch n := node.(type) {
+		case *plan.Project:
+			source = n.Definitions()[source.ID]
+		case *plan.Filter, *plan.Sort, *plan.Limit, *plan.ArrayJoin:
+		default:
+			return e
+		}
+		node = *node.Inputs()[0]
+	}
+	if source != nil && source.Kind == expr.Constant {
+		return source
+	}
+	return e
 }
 
 func (s *scope) bindArgs(f *functions.Function, args []ast.Expr) ([]term, error) {

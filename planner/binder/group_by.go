@@ -19,7 +19,8 @@ type grouping struct {
 	indicators []indicator
 	keys       []term
 	// sets lists, for ROLLUP, CUBE and GROUPING SETS, which keys each set has.
-	sets [][]int
+	sets   [][]int
+	listed bool // by GROUPING SETS
 
 	// done is set once the aggregation is in the plan. columns then holds each key, and before what it read.
 	done    bool
@@ -80,7 +81,7 @@ func (s *scope) bindGroupBy(clause *ast.GroupBy, selected []term) error {
 			all = append(all, s.inferKeys(t)...)
 		}
 	}
-	switch clause.Kind {
+	switch g.listed = clause.Sets != nil; clause.Kind {
 	case ast.GroupRollup:
 		for size := len(all); size >= 0; size-- {
 			g.sets = append(g.sets, all[:size])
@@ -191,6 +192,13 @@ func (s *scope) aggregateSets(byAll plan.Aggregate) error {
 		expand.Variants = append(expand.Variants, append(variant, expr.Refs(states)...))
 	}
 	expand.Outputs, merge.Input, s.node = slices.Concat(merge.Keys, states), expand, merge
+	if empty := slices.IndexFunc(g.sets, func(set []int) bool { return len(set) == 0 }); empty >= 0 && g.listed {
+		// The set without keys has a row even if the input has none.
+		input := byAll.Input.Columns()
+		nothing := &plan.Values{Outputs: input, Rows: vector.NewBlockBuilder(expr.Types(input), nil).Block()}
+		row := &plan.Project{Unary: plan.Over(&plan.Aggregate{Unary: plan.Over(nothing), Calls: byAll.Calls}), Outputs: expand.Outputs, Exprs: expand.Variants[empty]}
+		merge.Input = &plan.Union{Branches: []plan.Node{expand, plan.Clone(row)}, Outputs: slices.Clone(expand.Outputs)}
+	}
 	return nil
 }
 

@@ -164,6 +164,9 @@ func (s *scope) bindFillStep(e ast.Expr, key plan.SortKey) (*expr.Expr, error) {
 		if err != nil {
 			return nil, err
 		}
+		if value.Type.Layout().Width() == 0 || value.Float(0) == 0 || value.Float(0) < 0 != key.Descending {
+			return nil, fault.InvalidWithFillExpression.Errorf("the step of WITH FILL must advance in the direction of the order")
+		}
 		step = expr.NewConstant(value)
 	}
 	next, err := expr.NewCall(s.q, "plus", key.Ref(), step)

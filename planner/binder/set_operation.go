@@ -89,7 +89,7 @@ func (s *scope) unify(branches []plan.Node) ([]expr.Column, error) {
 	for _, branch := range branches {
 		columns := branch.Columns()
 		if len(columns) != len(outputs) {
-			return nil, fault.TypeMismatch.Errorf("the parts of a set operation have %d and %d columns", len(outputs), len(columns))
+			return nil, fault.UnionAllResultStructuresMismatch.Errorf("the parts of a set operation have %d and %d columns", len(outputs), len(columns))
 		}
 		for i, column := range columns {
 			byColumn[i] = append(byColumn[i], column.Type)
