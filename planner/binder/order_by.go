@@ -111,6 +111,14 @@ func (s *scope) bindRange(limit, offset ast.Expr) (r plan.Range, err error) {
 
 // addFills adds a Fill node for each key WITH FILL. outputs are the columns of the select list, under its names.
 func (s *scope) addFills(keys []orderKey, sorted []plan.SortKey, outputs []term, interpolate *ast.Interpolate) (err error) {
+	for i, output := range outputs {
+		// Equal expressions share a column, but only one of them may be interpolated.
+		if interpolate != nil && slices.ContainsFunc(outputs[:i], func(t term) bool { return t.ID == output.ID }) {
+			project, own := plan.Keep(s.node, s.node.Columns()), s.IDs.Column(output.name, output.Type)
+			project.Add(own, output.Expr)
+			s.node, outputs[i].Expr = project, own.Ref()
+		}
+	}
 	for i, key := range keys {
 		if key.fill == nil {
 			continue
