@@ -22,7 +22,7 @@ func init() {
 	}
 	for name, precision := range map[string]int{"Decimal32": 9, "Decimal64": types.MaxShortDecimal, "Decimal128": types.MaxDecimal} {
 		addConversions(name, ", const integer", func(c *scalar.Call) (*types.Type, string, int) {
-			return types.DecimalOf(precision, scaleArgument(c, precision)), "", 2
+			return types.DecimalOf(precision, c.Scale(1, 3, precision)), "", 2
 		})
 	}
 	addConversions("Date", ", const string?", dateTarget(scalar.Date))
@@ -30,7 +30,7 @@ func init() {
 	addConversions("DateTime", ", const integer|string?, const string?", dateTimeTarget(false))
 	addConversions("DateTime64", ", const integer, const string?", dateTimeTarget(true))
 	addConversions("Time64", ", const integer", func(c *scalar.Call) (*types.Type, string, int) {
-		return &types.Type{Kind: types.Time64, Scale: scaleArgument(c, 9)}, "", 2
+		return &types.Type{Kind: types.Time64, Scale: c.Scale(1, 3, 9)}, "", 2
 	})
 	family.Add("DATE", "any, const string?", "Is toDate.", convertTo(dateTarget(scalar.Date)), scalar.AnyCase)
 	family.Add("toDateTime32", "any, const string?", "Is toDateTime.", convertTo(dateTimeTarget(false)))
@@ -52,15 +52,6 @@ func init() {
 	addIntervals()
 }
 
-func scaleArgument(c *scalar.Call, most int) int {
-	scale := c.Int(1, 3)
-	if scale < 0 || scale > int64(most) {
-		c.Fail(fault.ArgumentOutOfBound, "the scale must be from 0 to %d", most)
-		return 0
-	}
-	return int(scale)
-}
-
 func hasString(c *scalar.Call, i int) bool { return c.Has(i) && c.Type(i).IsString() }
 
 func dateTarget(to *types.Type) target {
@@ -76,7 +67,7 @@ func dateTimeTarget(scaled bool) target {
 	return func(c *scalar.Call) (*types.Type, string, int) {
 		to, used := types.DateTimeIn(c.Type(0).Zone), 1
 		if c.Has(1) && c.Type(1).IsInteger() {
-			to.Scale, used = scaleArgument(c, 9), 2
+			to.Scale, used = c.Scale(1, 3, 9), 2
 		} else if scaled {
 			to.Scale = 3
 		}

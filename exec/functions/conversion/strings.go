@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"net/netip"
 
+	"floegate/exec/calendar"
 	"floegate/exec/fault"
 	"floegate/exec/functions/scalar"
 	"floegate/exec/text"
@@ -47,7 +48,7 @@ func (c caster) fromString(from, to *types.Type) converter {
 	lenient := to.Nullable && (c.orNull || !to.IsEnum() && to.Kind != types.FixedString)
 	parse := text.NewParser(to, text.Raw, text.Options{Zone: c.Query.Zone, Strict: to.IsInteger() && (lenient || c.accurate)})
 	if to.IsDateTime() && !lenient {
-		parse = c.orBestEffort(parse, to)
+		parse = c.orBestEffort(to)
 	}
 	padded := from.Kind == types.FixedString && to.Kind != types.FixedString
 	return func(_ *vector.Arena, v *vector.Vector) *vector.Vector {
@@ -69,7 +70,21 @@ func (c caster) fromString(from, to *types.Type) converter {
 	}
 }
 
-func (c caster) orBestEffort(parse text.Parser, _ *types.Type) text.Parser { return parse }
+// orBestEffort reads the usual form of a moment quickly, and any other as parseDateTimeBestEffort does.
+func (c caster) orBestEffort(to *types.Type) text.Parser {
+	usual := text.NewParser(to, text.Raw, text.Options{Zone: c.Query.Zone, Strict: true})
+	guesser := calendar.Guesser{Zone: c.Zone(to.Zone), Now: c.Query.Start.Unix()}
+	return func(b *vector.Builder, s []byte) error {
+		if len(s) > 4 && s[4] == '-' && usual(b, s) == nil {
+			return nil
+		}
+		seconds, nanoseconds, ok := guesser.Parse(s)
+		if !ok {
+			return fault.CannotParseDateTime.Errorf("cannot parse %.100s as %s", text.AppendQuoted(nil, s), to)
+		}
+		return scalar.AppendMoment(b, seconds, nanoseconds)
+	}
+}
 
 func mapIPv4(a *vector.Arena, v *vector.Vector) *vector.Vector {
 	b := vector.NewBuilder(types.Of(types.IPv6), nil)

@@ -96,7 +96,7 @@ func compare(c *scalar.Call, r relation) scalar.Bound {
 // compareWithText reads a constant string as a value of the other side's type.
 func compareWithText(c *scalar.Call, r relation, side int) scalar.Bound {
 	to := c.Type(1 - side).WithLowCardinality(false)
-	_, err := text.Parse(to, c.Text(side, ""), text.Raw, text.Options{Zone: c.Query.Zone, Strict: !to.IsDateTime()})
+	_, err := text.Parse(to, c.Text(side, ""), text.Raw, text.Options{Zone: c.Query.Zone, Strict: true})
 	if err != nil && to.IsDateTime() {
 		err = c.Try(func() { c.Cast(c.Arg(side), to).Eval(nil, scalar.Args{c.Args[0].Const, c.Args[1].Const}, 1) })
 	}

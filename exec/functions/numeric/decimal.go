@@ -149,14 +149,11 @@ func (p decimalPlan) computeWide(c *scalar.Call, out, x, y []types.Int128) {
 }
 
 func (op operator) bindToScale(c *scalar.Call) scalar.Bound {
-	scale := c.Int(2, int64(max(c.Type(0).Scale, c.Type(1).Scale)))
-	if scale < 0 || scale > types.MaxDecimal {
-		return c.Fail(fault.ArgumentOutOfBound, "the scale must be from 0 to %d", types.MaxDecimal)
-	}
+	scale := c.Scale(2, max(c.Type(0).Scale, c.Type(1).Scale), types.MaxDecimal)
 	exact := func(v *vector.Vector, row int) *big.Rat {
 		return new(big.Rat).SetFrac(v.Int128(row).Big(), types.WidePow10[v.Type.Scale].Big())
 	}
-	return c.Build(types.DecimalOf(types.MaxDecimal, int(scale)), func(b *vector.Builder, args scalar.Args, row int) {
+	return c.Build(types.DecimalOf(types.MaxDecimal, scale), func(b *vector.Builder, args scalar.Args, row int) {
 		x, y := exact(args[0], row), exact(args[1], row)
 		if op == divide && y.Sign() == 0 {
 			c.Fail(fault.IllegalDivision, "division by zero")

@@ -223,3 +223,16 @@ func IntValue(t *types.Type, n int64) *vector.Vector {
 	b.AppendInt(n)
 	return b.Vector()
 }
+
+// Shifted binds a function as though its first few arguments, which the caller has used up, were not there.
+func (c *Call) Shifted(skip int, bind Binder) Bound {
+	rest := &Call{Query: c.Query, Args: c.Args[skip:]}
+	bound := bind(rest)
+	c.Check(rest.takeError())
+	if run := bound.Run; run != nil {
+		bound.Run = func(a *vector.Arena, args Args, rows int) (*vector.Vector, error) { return run(a, args[skip:], rows) }
+	} else if bound.Convert != nil {
+		bound.Convert = append(make([]*types.Type, skip), bound.Convert...)
+	}
+	return bound
+}

@@ -4,7 +4,6 @@ import (
 	"math"
 	"unsafe"
 
-	"floegate/exec/calendar"
 	"floegate/exec/simd"
 	"floegate/exec/types"
 	"floegate/exec/vector"
@@ -155,72 +154,4 @@ func Multiply(x, y types.Int128) (_ types.Int128, fits bool) {
 	}
 	exact := x.Big()
 	return product, exact.Mul(exact, y.Big()).Cmp(product.Big()) == 0
-}
-
-// Seconds returns a DateTime or a DateTime64 as whole seconds, rounded down. They may be the vector's own.
-func Seconds(a *vector.Arena, v *vector.Vector) []int64 {
-	ticks := Numbers[int64](a, v)
-	if v.Type.Scale == 0 {
-		return ticks
-	}
-	out := vector.Alloc[int64](a, len(ticks))[:len(ticks)]
-	switch v.Type.Scale { // a constant divisor becomes a multiplication
-	case 3:
-		for i, n := range ticks {
-			out[i] = calendar.FloorDiv(n, 1e3)
-		}
-	case 6:
-		for i, n := range ticks {
-			out[i] = calendar.FloorDiv(n, 1e6)
-		}
-	default:
-		unit := types.Pow10[v.Type.Scale]
-		for i, n := range ticks {
-			out[i] = calendar.FloorDiv(n, unit)
-		}
-	}
-	return out
-}
-
-// LocalSeconds returns what a zone's clocks show at each date or moment. They may be the vector's own.
-func LocalSeconds(a *vector.Arena, v *vector.Vector, zone *calendar.Zone) []int64 {
-	seconds := Seconds(a, v)
-	if !v.Type.IsDate() && zone.IsUTC() {
-		return seconds
-	}
-	out := vector.Alloc[int64](a, len(seconds))
-	if v.Type.IsDate() {
-		for i, days := range seconds {
-			out[i] = days * calendar.SecondsPerDay
-		}
-		return out
-	}
-	for i, n := range seconds {
-		out[i] = zone.Local(n)
-	}
-	return out
-}
-
-// LocalDays returns the day of each date or moment in a zone, in a slice that the caller may change.
-func LocalDays(a *vector.Arena, v *vector.Vector, zone *calendar.Zone) []int64 {
-	if v.Type.IsDate() {
-		return Numbers[int64](a, v)
-	}
-	out := vector.Alloc[int64](a, v.Len)
-	for i, local := range LocalSeconds(a, v, zone) {
-		out[i] = calendar.FloorDiv(local, calendar.SecondsPerDay)
-	}
-	return out
-}
-
-// WithinEpoch is the Monotonic of a function of dates or moments that keeps their order wherever no result can wrap.
-func WithinEpoch(zone *calendar.Zone) func(low, high *vector.Vector) bool {
-	const margin = 400 * calendar.SecondsPerDay
-	return func(low, high *vector.Vector) bool {
-		from, to := low.Float(0), high.Float(0)
-		if low.Type.IsDate() {
-			from, to = from*calendar.SecondsPerDay, to*calendar.SecondsPerDay
-		}
-		return from >= margin && to <= math.MaxUint32-margin && zone.SteadyBetween(int64(from)-1, int64(to)+1)
-	}
 }

@@ -1,0 +1,140 @@
+package dates
+
+import (
+	"strings"
+
+	"floegate/exec/calendar"
+	"floegate/exec/fault"
+	"floegate/exec/functions/scalar"
+	"floegate/exec/text"
+	"floegate/exec/types"
+)
+
+func init() {
+	const formatted = "date|datetime, const string, const string?"
+	family.Add("formatDateTime DATE_FORMAT", formatted, "Writes a moment in a format of percent codes.", formatWith(percentLayout), scalar.AnyCase)
+	family.Add("formatDateTimeInJodaSyntax", formatted, "Writes a moment in a Joda format.", formatWith(jodaLayout))
+	for names, formatter := range map[string]string{"fromUnixTimestamp FROM_UNIXTIME": "formatDateTime", "fromUnixTimestampInJodaSyntax": "formatDateTimeInJodaSyntax"} {
+		family.Add(names, "integer|date|datetime, const string?, const string?", "Gives the moment of a Unix time, as text if there is a format.", func(c *scalar.Call) scalar.Bound {
+			terms := c.Terms(0)
+			if c.Type(0).IsInteger() {
+				terms[0] = c.Cast(terms[0], types.DateTimeIn(""))
+			}
+			if !c.Has(1) {
+				return c.Return(terms[0])
+			}
+			return c.Return(c.Apply(formatter, terms...))
+		}, scalar.AnyCase)
+	}
+	family.Add("monthName", "date|datetime", "Gives the English name of the month.", scalar.SameAs("formatDateTime", scalar.TextLiteral("%M")))
+	family.Add("dateName", "const string, date|datetime, const string?", "Gives the named part of a moment as text.", func(c *scalar.Call) scalar.Bound {
+		part, known := namedFields[strings.ToLower(c.Text(0, ""))]
+		if !known {
+			return c.Fail(fault.BadArguments, "unknown part of a date")
+		}
+		return c.Shifted(1, func(c *scalar.Call) scalar.Bound { return layout{elements: []element{{field: part}}}.bindFormat(c, 1) })
+	}, scalar.AnyCase)
+}
+
+var namedFields = map[string]field{
+	"year": year, "quarter": quarter, "month": monthName, "week": week, "dayofyear": dayInYear, "day": dayInMonth,
+	"weekday": weekdayName, "hour": hour, "minute": minute, "second": second,
+}
+
+func formatWith(parse func(*scalar.Call, string) layout) scalar.Binder {
+	return func(c *scalar.Call) scalar.Bound { return parse(c, c.Text(1, "")).bindFormat(c, 2) }
+}
+
+// localTime is a moment as a zone shows it.
+type localTime struct {
+	civil
+	day, nanoseconds, offset int64
+	zone                     *calendar.Zone
+}
+
+func (l layout) bindFormat(c *scalar.Call, zoneArg int) scalar.Bound {
+	zone := c.Zone(c.ZoneName(zoneArg))
+	return c.Write(func(out []byte, args scalar.Args, row int) []byte {
+		seconds, nanoseconds := momentAt(args[0], row, zone)
+		local := zone.Local(seconds)
+		t := localTime{civilOf(local), calendar.FloorDiv(local, secondsPerDay), nanoseconds, local - seconds, zone}
+		for _, e := range l.elements {
+			out = t.append(out, e)
+		}
+		return out
+	})
+}
+
+func abbreviated(name string, width int) string {
+	if width > 0 {
+		return name[:width]
+	}
+	return name
+}
+
+func (t *localTime) append(out []byte, e element) []byte {
+	switch e.field {
+	case literalText:
+		return append(out, e.text...)
+	case monthName:
+		return append(out, abbreviated(calendar.MonthNames[t.civil[1]-1], e.width)...)
+	case weekdayName:
+		return append(out, abbreviated(calendar.WeekdayNames[calendar.Weekday(t.day)], e.width)...)
+	case meridiem:
+		return append(out, "AP"[t.civil[3]/12], 'M')
+	case era:
+		return append(out, "AD"...)
+	case zoneName:
+		return append(out, t.zone.Name()...)
+	case fraction:
+		out = text.AppendPadded(out, uint64(t.nanoseconds/types.Pow10[max(9-e.width, 0)]), min(e.width, 9))
+		return append(out, "000000000"[:max(e.width-9, 0)]...)
+	case utcOffset:
+		minutes := max(t.offset, -t.offset) / 60
+		return text.AppendPadded(append(out, "+-"[t.offset>>63&1]), uint64(minutes/60*100+minutes%60), 4)
+	}
+	if n := max(t.number(e.field), 0); n < types.Pow10[e.width] && e.width > 0 {
+		return text.AppendPadded(out, uint64(n), e.width)
+	}
+	return text.AppendInt(out, t.number(e.field))
+}
+
+func (t *localTime) number(f field) int64 {
+	switch f {
+	case year:
+		return t.civil[0]
+	case yearOfCentury:
+		return t.civil[0] % 100
+	case century:
+		return t.civil[0] / 100
+	case weekYear:
+		return isoYearOf(t.day)
+	case weekYearOfCentury:
+		return isoYearOf(t.day) % 100
+	case quarter:
+		return quarterOf(t.day)
+	case month:
+		return t.civil[1]
+	case week:
+		return isoWeekOf(t.day)
+	case dayInMonth:
+		return t.civil[2]
+	case dayInYear:
+		return dayOfYear(t.day)
+	case weekdayFromMonday:
+		return calendar.Weekday(t.day) + 1
+	case weekdayFromSunday:
+		return calendar.Weekday(t.day + 1)
+	case hour:
+		return t.civil[3]
+	case hourFrom1:
+		return (t.civil[3]+23)%24 + 1
+	case halfDayHour:
+		return t.civil[3] % 12
+	case halfDayHourFrom1:
+		return (t.civil[3]+11)%12 + 1
+	case minute:
+		return t.civil[4]
+	}
+	return t.civil[5]
+}

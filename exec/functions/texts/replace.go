@@ -1,0 +1,122 @@
+package texts
+
+import (
+	"bytes"
+	"slices"
+	"unicode/utf8"
+
+	"floegate/exec/fault"
+	"floegate/exec/functions/scalar"
+	"floegate/exec/pattern"
+	"floegate/exec/simd"
+)
+
+const replacing scalar.Family = "Replacing in strings"
+
+func init() {
+	const signature = "string, string, string"
+	replacing.Add("replaceOne", signature, "Replaces the first occurrence of a substring.", replace(false))
+	replacing.Add("replaceAll replace", signature, "Replaces every occurrence of a substring.", replace(true), scalar.AnyCase)
+	replacing.Add("replaceRegexpOne", signature, `Replaces the first match; \0 to \9 in the replacement are its groups.`, replaceRegexp(false))
+	replacing.Add("replaceRegexpAll REGEXP_REPLACE", signature, "Replaces every match, as replaceRegexpOne does the first.", replaceRegexp(true), scalar.AnyCase)
+	replacing.Add("translate translateUTF8", "string, const string, const string", "Replaces each character of one list by its counterpart in another, or drops it.", translate)
+}
+
+func replace(all bool) scalar.Binder {
+	return func(c *scalar.Call) scalar.Bound {
+		return c.Write(func(out []byte, args scalar.Args, row int) []byte {
+			s, old := args[0].Bytes(row), args[1].Bytes(row)
+			for more := len(old) > 0; more; more = all && c.Room(out, 0) {
+				at := simd.Index(s, old)
+				if at < 0 {
+					break
+				}
+				out, s = append(append(out, s[:at]...), args[2].Bytes(row)...), s[at+len(old):]
+			}
+			return append(out, s...)
+		})
+	}
+}
+
+// substitution is literal text and then a group, or no group if that is negative.
+type substitution struct {
+	text  []byte
+	group int
+}
+
+func parseReplacement(replacement string) []substitution {
+	parts := []substitution{{group: -1}}
+	for i := 0; i < len(replacement); i++ {
+		last, escaped := &parts[len(parts)-1], replacement[i] == '\\' && i+1 < len(replacement)
+		if escaped && replacement[i+1]-'0' <= 9 {
+			i++
+			last.group = int(replacement[i] - '0')
+			parts = append(parts, substitution{group: -1})
+			continue
+		} else if escaped && replacement[i+1] == '\\' {
+			i++
+		}
+		last.text = append(last.text, replacement[i])
+	}
+	return parts
+}
+
+func replaceRegexp(all bool) scalar.Binder {
+	return func(c *scalar.Call) scalar.Bound {
+		expression := scalar.Prepared(c, 1, func(text string) *pattern.Regexp {
+			r, err := pattern.Compile(text)
+			if err != nil {
+				c.Fail(fault.BadArguments, "%v", err)
+			}
+			return r
+		})
+		replacement := scalar.Prepared(c, 2, parseReplacement)
+		return c.Write(func(out []byte, args scalar.Args, row int) []byte {
+			s, r, parts, copied := args[0].Bytes(row), expression(args, row), replacement(args, row), 0
+			if r == nil || len(args[1].Bytes(row)) == 0 {
+				return append(out, s...)
+			}
+			if slices.ContainsFunc(parts, func(part substitution) bool { return part.group > r.Groups() }) {
+				c.Fail(fault.BadArguments, "the replacement names a group that the regular expression lacks")
+				return out
+			}
+			substitute := func(match []int) {
+				out, copied = append(out, s[copied:match[0]]...), match[1]
+				for _, part := range parts {
+					if out = append(out, part.text...); part.group >= 0 {
+						out = append(out, pattern.Group(s, match, part.group)...)
+					}
+				}
+			}
+			if all {
+				eachMatch(r, s, func(match []int) {
+					if c.Room(out, 0) {
+						substitute(match)
+					}
+				})
+			} else if match := r.Find(s, 0); match != nil {
+				substitute(match)
+			}
+			return append(out, s[copied:]...)
+		})
+	}
+}
+
+func translate(c *scalar.Call) scalar.Bound {
+	from, to := []rune(c.Text(1, "")), bytes.Split([]byte(c.Text(2, "")), nil)
+	if len(to) > len(from) {
+		return c.Fail(fault.BadArguments, "the second list of characters is longer than the first")
+	}
+	return scalar.Rewrite(func(out, s []byte) []byte {
+		for len(s) > 0 {
+			r, size := utf8.DecodeRune(s)
+			if i := slices.Index(from, r); i < 0 {
+				out = append(out, s[:size]...)
+			} else if i < len(to) {
+				out = append(out, to[i]...)
+			}
+			s = s[size:]
+		}
+		return out
+	})(c)
+}

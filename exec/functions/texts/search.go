@@ -1,0 +1,212 @@
+package texts
+
+import (
+	"bytes"
+	"slices"
+	"unicode"
+	"unicode/utf8"
+
+	"floegate/exec/fault"
+	"floegate/exec/functions/scalar"
+	"floegate/exec/pattern"
+	"floegate/exec/simd"
+	"floegate/exec/types"
+	"floegate/exec/vector"
+)
+
+const searching scalar.Family = "Searching strings"
+
+// variant is one of the four forms that most searching functions come in.
+type variant struct {
+	alphabet
+	name, note string
+	// fold appends text in one case, with as many units. It is nil if case matters.
+	fold func(out, s []byte) []byte
+}
+
+func foldCharacters(out, s []byte) []byte {
+	if isASCII(s) || !utf8.Valid(s) {
+		return appendLower(out, s)
+	}
+	for _, r := range string(s) {
+		out = utf8.AppendRune(out, unicode.ToLower(r))
+	}
+	return out
+}
+
+func init() {
+	for _, v := range []variant{
+		{inBytes, "", ".", nil},
+		{inBytes, "CaseInsensitive", ", ignoring ASCII case.", appendLower},
+		{inCharacters, "UTF8", ", counting characters.", nil},
+		{inCharacters, "CaseInsensitiveUTF8", ", counting characters and ignoring case.", foldCharacters},
+	} {
+		v.addSingle()
+		v.addMultiple()
+	}
+	searching.Add("locate", "string, string, integer?", "Is position, with the needle first.", func(c *scalar.Call) scalar.Bound {
+		return c.Return(c.Apply("position", append([]scalar.Term{c.Arg(1), c.Arg(0)}, c.Terms(2)...)...))
+	}, scalar.AnyCase)
+	searching.Add("instr", "string, string, integer?", "Is positionCaseInsensitive.", scalar.SameAs("positionCaseInsensitive"), scalar.AnyCase)
+	searching.Add("like", "String, string", "Is `s LIKE pattern`.", like(false, false))
+	searching.Add("notLike", "String, string", "Is `s NOT LIKE pattern`.", like(false, true))
+	searching.Add("ilike", "String, string", "Is `s ILIKE pattern`, which ignores case.", like(true, false))
+	searching.Add("notILike", "String, string", "Is `s NOT ILIKE pattern`.", like(true, true))
+	searching.Add("hasToken", "string, const string", "Tells whether a word stands between separators or the ends.", hasToken)
+	searching.Add("hasTokenCaseInsensitive", "string, const string", "Is hasToken, ignoring ASCII case.", func(c *scalar.Call) scalar.Bound {
+		return c.Return(c.Apply("hasToken", c.Apply("lower", c.Arg(0)), c.Apply("lower", c.Arg(1))))
+	})
+}
+
+// folder returns a function that folds text into a buffer of its own.
+func (v variant) folder() func(s []byte) []byte {
+	var buffer []byte
+	return func(s []byte) []byte {
+		if v.fold == nil {
+			return s
+		}
+		buffer = v.fold(buffer[:0], s)
+		return buffer
+	}
+}
+
+// pair defines a function of a haystack, a needle and an optional start, from 1.
+func pair[T types.Number](v variant, compute func(haystack, needle []byte, start int64) T) scalar.Binder {
+	return func(c *scalar.Call) scalar.Bound {
+		haystack, needle := v.folder(), v.folder()
+		return scalar.Rows(c, func(args scalar.Args, row int) T {
+			return compute(haystack(args[0].Bytes(row)), needle(args[1].Bytes(row)), max(scalar.IntOr(args, 2, row, 1), 1))
+		})
+	}
+}
+
+func (v variant) position(haystack, needle []byte, start int64) uint64 {
+	from := v.skip(haystack, start-1)
+	at := simd.Index(haystack[from:], needle)
+	if at < 0 || from == len(haystack) && start > int64(v.length(haystack))+1 {
+		return 0
+	}
+	return uint64(v.length(haystack[:from+at]) + 1)
+}
+
+func (v variant) addSingle() {
+	searching.Add("position"+v.name, "String, string, integer?", "Gives where a needle first is, from 1, or 0"+v.note, pair(v, v.position), scalar.AnyCase)
+	searching.Add("countSubstrings"+v.name, "string, string, integer?", "Counts the needles that do not overlap"+v.note, pair(v, func(haystack, needle []byte, start int64) uint64 {
+		return uint64(bytes.Count(haystack[v.skip(haystack, start-1):], needle) * min(len(needle), 1))
+	}), scalar.AnyCase)
+	searching.Add("hasSubsequence"+v.name, "string, string", "Tells whether a needle's units all occur, in order"+v.note, pair(v, func(haystack, needle []byte, _ int64) uint8 {
+		found := true
+		for size := 0; found && len(needle) > 0; needle = needle[size:] {
+			size = v.skip(needle, 1)
+			_, haystack, found = bytes.Cut(haystack, needle[:size])
+		}
+		return simd.Bit(found)
+	}), scalar.AnyCase)
+	for name, has := range map[string]func(s, part []byte) bool{"startsWith": bytes.HasPrefix, "endsWith": bytes.HasSuffix} {
+		searching.Add(name+v.name, "string|array, string|array", "Tells whether one value has another at that end"+v.note, func(c *scalar.Call) scalar.Bound {
+			if c.Type(0).IsString() && c.Type(1).IsString() {
+				return pair(v, func(s, part []byte, _ int64) uint8 { return simd.Bit(has(s, part)) })(c)
+			}
+			size, offset := c.Apply("length", c.Arg(1)), scalar.IntLiteral(scalar.UInt8, 1)
+			if name == "endsWith" {
+				offset = c.Apply("negate", size)
+			}
+			return c.Return(c.Apply("equals", c.Apply("arraySlice", c.Arg(0), offset, size), c.Arg(1)))
+		})
+	}
+}
+
+// positions returns a function that gives where each of a row's needles is. It reuses its result.
+func (v variant) positions() func(args scalar.Args, row int) []uint64 {
+	var found []uint64
+	foldHaystack, foldNeedle := v.folder(), v.folder()
+	return func(args scalar.Args, row int) []uint64 {
+		haystack := foldHaystack(args[0].Bytes(row))
+		found = found[:0]
+		for at, end := scalar.Span(args[1], row); at < end; at++ {
+			found = append(found, v.position(haystack, foldNeedle(args[1].Children[0].Bytes(at)), 1))
+		}
+		return found
+	}
+}
+
+func (v variant) addMultiple() {
+	add := func(name, doc string, t *types.Type, summarise func(positions []uint64) uint64) {
+		searching.Add(name+v.name, "string, strings", doc+v.note, func(c *scalar.Call) scalar.Bound {
+			positions := v.positions()
+			return scalar.RowsOf(c, t, func(args scalar.Args, row int) uint64 { return summarise(positions(args, row)) })
+		})
+	}
+	firstIndex := func(positions []uint64) uint64 {
+		return uint64(slices.IndexFunc(positions, func(position uint64) bool { return position > 0 }) + 1)
+	}
+	add("multiSearchAny", "Tells whether any needle occurs", scalar.UInt8, func(positions []uint64) uint64 { return min(firstIndex(positions), 1) })
+	add("multiSearchFirstIndex", "Gives the index of the first needle that occurs", scalar.UInt64, firstIndex)
+	add("multiSearchFirstPosition", "Gives the first position of any needle", scalar.UInt64, func(positions []uint64) (first uint64) {
+		for _, position := range positions {
+			first = min(first-1, position-1) + 1 // 0 wraps round to the greatest
+		}
+		return first
+	})
+	searching.Add("multiSearchAllPositions"+v.name, "string, strings", "Gives the position of each needle"+v.note, func(c *scalar.Call) scalar.Bound {
+		positions := v.positions()
+		return c.BuildArray(scalar.UInt64, func(b *vector.Builder, args scalar.Args, row int) {
+			for _, position := range positions(args, row) {
+				vector.Append(b, position)
+			}
+		})
+	})
+}
+
+// filterBy returns a test of the first argument against the pattern in the second.
+func filterBy(c *scalar.Call, negated bool, compile func(text string) (pattern.Filter, error)) scalar.Bound {
+	filter := scalar.Prepared(c, 1, func(text string) pattern.Filter {
+		compiled, err := compile(text)
+		c.Check(err)
+		return compiled
+	})
+	return c.Block(scalar.UInt8, func(a *vector.Arena, args scalar.Args, rows int) *vector.Vector {
+		result, mask := vector.Make[uint8](a, scalar.UInt8, rows)
+		step := 1
+		if c.Args[1].Const != nil {
+			step = rows
+		}
+		for row := 0; row < rows; row += step {
+			if apply := filter(args, row); !c.Failed() {
+				apply(mask[row:row+step], args[0].Slice(a, row, row+step))
+			}
+		}
+		if negated {
+			simd.Not(mask, mask)
+		}
+		return result
+	})
+}
+
+func like(anyCase, negated bool) scalar.Binder {
+	return func(c *scalar.Call) scalar.Bound {
+		return filterBy(c, negated, func(text string) (pattern.Filter, error) { return pattern.Like(text, anyCase) })
+	}
+}
+
+func isTokenByte(b byte) bool { return isAlphanumeric(b) || b >= utf8.RuneSelf }
+
+func hasToken(c *scalar.Call) scalar.Bound {
+	token := []byte(c.Text(1, ""))
+	if slices.ContainsFunc(token, func(b byte) bool { return !isTokenByte(b) }) {
+		return c.Fail(fault.BadArguments, "a token cannot hold a separator")
+	}
+	return c.Test(func(args scalar.Args, row int) bool {
+		s := args[0].Bytes(row)
+		for from := 0; len(token) > 0; from++ {
+			skipped := simd.Index(s[from:], token)
+			if from += skipped; skipped < 0 {
+				break
+			}
+			if end := from + len(token); (from == 0 || !isTokenByte(s[from-1])) && (end == len(s) || !isTokenByte(s[end])) {
+				return true
+			}
+		}
+		return false
+	})
+}

@@ -1,0 +1,155 @@
+package pattern
+
+import (
+	"bytes"
+	"regexp"
+	"strings"
+	"unicode/utf8"
+
+	"floegate/exec/fault"
+	"floegate/exec/simd"
+	"floegate/exec/vector"
+)
+
+// Filter sets the mask at the matching rows of a flat column of text.
+type Filter func(mask []uint8, column *vector.Vector)
+
+// Filter is the expression as a Filter.
+func (r *Regexp) Filter(mask []uint8, column *vector.Vector) {
+	Contains(mask, column, r.required)
+	for row, candidate := range mask {
+		if candidate != 0 {
+			mask[row] = simd.Bit(r.Matches(column.Bytes(row)))
+		}
+	}
+}
+
+// Contains is the Filter for a substring. Where rows lie in order and close together, it searches them as one text.
+func Contains(mask []uint8, column *vector.Vector, needle []byte) {
+	if len(needle) == 0 {
+		simd.Fill(mask, 1)
+		return
+	}
+	starts, ends := column.Starts[:len(mask)], column.Ends[:len(mask)]
+	end, packed := packedEnd(starts, ends)
+	if !packed {
+		for row := range mask {
+			mask[row] = simd.Bit(simd.Index(column.Data[starts[row]:ends[row]], needle) >= 0)
+		}
+		return
+	}
+	clear(mask)
+	for row, at := 0, uint32(0); row < len(mask); {
+		if starts[row] == ends[row] {
+			row++
+			continue
+		}
+		at = max(at, starts[row])
+		skipped := simd.Index(column.Data[at:end], needle)
+		if skipped < 0 {
+			return
+		}
+		at += uint32(skipped)
+		for ends[row] < at+uint32(len(needle)) || starts[row] == ends[row] {
+			row++
+		}
+		if starts[row] <= at { // otherwise the hit straddles rows
+			mask[row] = 1
+			row++
+		}
+	}
+}
+
+// packedEnd returns where the last row ends, and whether the rows that are not empty lie in order with small gaps.
+func packedEnd(starts, ends []uint32) (end uint32, packed bool) {
+	const tolerableGap = 64 // costs about as much to cross as a search does to start
+	gaps, first := 0, true
+	for row, start := range starts {
+		switch {
+		case start == ends[row]:
+			continue
+		case start < end:
+			return 0, false
+		case !first:
+			gaps += int(start - end)
+		}
+		end, first = ends[row], false
+	}
+	return end, gaps <= tolerableGap*len(starts)
+}
+
+// Like compiles a LIKE pattern.
+func Like(pattern string, anyCase bool) (Filter, error) {
+	pieces, expression, err := splitLike(pattern)
+	if err != nil {
+		return nil, err
+	}
+	if anyCase || pieces == nil {
+		if anyCase {
+			expression = "(?i)" + expression
+		}
+		r, err := Compile(expression)
+		if err != nil {
+			return nil, err
+		}
+		return r.Filter, nil
+	}
+	if len(pieces) == 3 && len(pieces[0]) == 0 && len(pieces[2]) == 0 {
+		return func(mask []uint8, column *vector.Vector) { Contains(mask, column, pieces[1]) }, nil
+	}
+	return func(mask []uint8, column *vector.Vector) {
+		for row := range mask {
+			mask[row] = simd.Bit(hasPieces(column.Bytes(row), pieces))
+		}
+	}, nil
+}
+
+// splitLike returns the literal pieces between a pattern's percent signs, which are nil if it has an underscore, and
+// the pattern as a regular expression.
+func splitLike(pattern string) (pieces [][]byte, expression string, err error) {
+	var translated strings.Builder
+	pieces, plain := [][]byte{nil}, true
+	for i := 0; i < len(pattern); i++ {
+		switch c := pattern[i]; {
+		case c == '%':
+			translated.WriteString(".*")
+			pieces = append(pieces, nil)
+			continue
+		case c == '_':
+			translated.WriteByte('.')
+			plain = false
+			continue
+		case c == '\\' && i+1 == len(pattern):
+			return nil, "", fault.CannotParseEscapeSequence.Errorf("a LIKE pattern cannot end in a lone backslash")
+		case c == '\\' && strings.IndexByte(`%_\`, pattern[i+1]) >= 0:
+			i++
+		}
+		if pieces[len(pieces)-1] = append(pieces[len(pieces)-1], pattern[i]); pattern[i] < utf8.RuneSelf {
+			translated.WriteString(regexp.QuoteMeta(pattern[i : i+1]))
+		} else {
+			translated.WriteByte(pattern[i])
+		}
+	}
+	expression = translated.String()
+	if len(pieces) > 1 && strings.HasPrefix(pattern, "%") {
+		expression = expression[len(".*"):] + "$"
+	} else {
+		expression = "^" + expression + "$"
+	}
+	if !plain {
+		pieces = nil
+	}
+	return pieces, expression, nil
+}
+
+func hasPieces(text []byte, pieces [][]byte) bool {
+	text, found := bytes.CutPrefix(text, pieces[0])
+	if !found || len(pieces) == 1 {
+		return found && len(text) == 0
+	}
+	text, found = bytes.CutSuffix(text, pieces[len(pieces)-1])
+	for i := 1; i < len(pieces)-1 && found; i++ {
+		_, text, found = bytes.Cut(text, pieces[i])
+	}
+	return found
+}

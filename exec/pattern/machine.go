@@ -1,0 +1,148 @@
+package pattern
+
+import (
+	"bytes"
+	"regexp/syntax"
+	"unicode/utf8"
+
+	"floegate/exec/simd"
+)
+
+const (
+	// longestText bounds the machine's recursion.
+	longestText = 1 << 16
+	// The budget for one search is counted in steps and bytes crossed.
+	baseBudget, budgetPerByte = 1000, 32
+)
+
+type machine struct {
+	text   []byte
+	groups []int
+	// budget is negative once the machine has given up.
+	budget int
+}
+
+func (m *machine) search(start *step, anchored bool, text []byte, at int) bool {
+	m.text, m.budget = text, baseBudget+budgetPerByte*(len(text)-at)
+	for i := range m.groups {
+		m.groups[i] = -1
+	}
+	for first := start.first(); m.budget >= 0; {
+		if first.op == literal {
+			skipped := simd.Index(text[at:], first.text)
+			if at += skipped; skipped < 0 {
+				return false
+			}
+		}
+		if m.groups[0] = at; m.match(start, at) {
+			return true
+		} else if anchored || at == len(text) {
+			return false
+		}
+		_, size := utf8.DecodeRune(text[at:])
+		at += size
+	}
+	return false
+}
+
+func (m *machine) match(s *step, at int) bool {
+	for ; m.budget >= 0; s = s.next {
+		m.budget--
+		switch rest := m.text[at:]; s.op {
+		case accept:
+			m.groups[1] = at
+			return true
+		case literal:
+			if len(rest) < len(s.text) || rest[0] != s.text[0] || len(s.text) > 1 && !bytes.HasPrefix(rest, s.text) {
+				return false
+			}
+			at += len(s.text)
+		case one:
+			size := s.class.match(rest)
+			if at += size; size == 0 {
+				return false
+			}
+		case run:
+			return m.matchRun(s, at)
+		case fork:
+			return m.match(s.next, at) || m.match(s.other, at)
+		case mark:
+			before := m.groups[s.slot]
+			if m.groups[s.slot] = at; m.match(s.next, at) {
+				return true
+			}
+			m.groups[s.slot] = before
+			return false
+		case assert:
+			if !m.holds(s.condition, at) {
+				return false
+			}
+		}
+	}
+	return false
+}
+
+func (m *machine) matchRun(s *step, from int) bool {
+	end := from + s.class.span(m.text[from:])
+	m.budget -= (end - from) / 4
+	for !m.match(s.next, end) {
+		if end == from || m.budget < 0 {
+			return false
+		}
+		_, size := utf8.DecodeLastRune(m.text[from:end])
+		end -= size
+	}
+	return true
+}
+
+func (m *machine) holds(condition syntax.EmptyOp, at int) bool {
+	switch condition {
+	case syntax.EmptyBeginText:
+		return at == 0
+	case syntax.EmptyEndText:
+		return at == len(m.text)
+	}
+	before, after := rune(-1), rune(-1) // only ASCII matters to lines and words
+	if at > 0 {
+		before = rune(m.text[at-1])
+	}
+	if at < len(m.text) {
+		after = rune(m.text[at])
+	}
+	return syntax.EmptyOpContext(before, after)&condition != 0
+}
+
+// match returns the size of the first character if that is in the class, or 0.
+func (c *class) match(text []byte) int {
+	if len(text) > 0 && text[0] < utf8.RuneSelf {
+		return int(simd.Bit(c.ascii[text[0]]))
+	}
+	r, size := utf8.DecodeRune(text)
+	for i := 0; i < len(c.ranges); i += 2 {
+		if c.ranges[i] <= r && r <= c.ranges[i+1] {
+			return size
+		}
+	}
+	return 0
+}
+
+// span returns the size of the longest prefix in the class.
+func (c *class) span(text []byte) (size int) {
+	if c.excluded != nil && len(c.excluded) <= 1 {
+		for _, stop := range c.excluded {
+			if at := bytes.IndexByte(text, stop); at >= 0 {
+				return at
+			}
+		}
+		return len(text)
+	}
+	for {
+		for size < len(text) && text[size] < utf8.RuneSelf && c.ascii[text[size]] {
+			size++
+		}
+		next := c.match(text[size:])
+		if size += next; next == 0 {
+			return size
+		}
+	}
+}

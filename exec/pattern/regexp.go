@@ -1,0 +1,112 @@
+// Package pattern matches regular expressions and LIKE patterns against columns of text.
+//
+// Go's regexp defines the syntax and the meaning, but spends tens of nanoseconds a byte. So a pattern first runs on a
+// small backtracking machine that crosses whole literals and runs of a class in one step. That machine has a budget
+// linear in the text, and Go's engine takes over when it runs out, so no pattern is slow beyond a constant factor.
+package pattern
+
+import (
+	"bytes"
+	"regexp"
+	"regexp/syntax"
+
+	"floegate/exec/fault"
+	"floegate/exec/simd"
+)
+
+// Regexp is a compiled expression in which a dot also matches a newline. It belongs to one goroutine.
+type Regexp struct {
+	source string
+	// start is nil if the machine cannot run the expression.
+	start    *step
+	anchored bool
+	// required is text that every match contains.
+	required []byte
+	machine  machine
+	// standard is Go's form of the expression, and afterByte the same after one byte of context.
+	standard, afterByte *regexp.Regexp
+}
+
+// Compile parses an expression in RE2's syntax.
+func Compile(expression string) (*Regexp, error) {
+	tree, err := syntax.Parse(expression, syntax.Perl|syntax.DotNL)
+	if err != nil {
+		return nil, fault.CannotCompileRegexp.Errorf("cannot compile the regular expression: %w", err)
+	}
+	r := &Regexp{source: tree.String(), required: requiredText(tree)}
+	r.machine.groups = make([]int, 2*tree.MaxCap()+2)
+	r.start = compile(tree.Simplify(), &step{op: accept})
+	r.anchored = r.start != nil && r.start.first().op == assert && r.start.first().condition == syntax.EmptyBeginText
+	return r, nil
+}
+
+// Groups returns the number of capturing groups.
+func (r *Regexp) Groups() int { return len(r.machine.groups)/2 - 1 }
+
+// Matches reports whether the expression matches anywhere in text.
+func (r *Regexp) Matches(text []byte) bool { return r.Find(text, 0) != nil }
+
+// Find returns the first match at or after from, as the start and end of the whole and then of each group, which are -1
+// for a group that took no part. It returns nil if there is none. The next call overwrites the result.
+func (r *Regexp) Find(text []byte, from int) []int {
+	if r.anchored && from > 0 || !r.anchored && len(r.required) > 0 && simd.Index(text[from:], r.required) < 0 {
+		return nil
+	}
+	if r.start != nil && len(text) <= longestText {
+		if r.machine.search(r.start, r.anchored, text, from) {
+			return r.machine.groups
+		} else if r.machine.budget >= 0 {
+			return nil
+		}
+	}
+	return r.findStandard(text, from)
+}
+
+func (r *Regexp) findStandard(text []byte, from int) []int {
+	if r.standard == nil {
+		r.standard, r.afterByte = regexp.MustCompile(r.source), regexp.MustCompile("(?s:.)("+r.source+")")
+	}
+	if from == 0 {
+		return r.standard.FindSubmatchIndex(text)
+	}
+	groups := r.afterByte.FindSubmatchIndex(text[from-1:])
+	if groups == nil {
+		return nil
+	}
+	for i, offset := range groups {
+		if offset >= 0 {
+			groups[i] += from - 1
+		}
+	}
+	return groups[2:]
+}
+
+// Group returns the text of a group of a match, 0 being the whole.
+func Group(text []byte, match []int, group int) []byte {
+	if match == nil || match[2*group] < 0 {
+		return nil
+	}
+	return text[match[2*group]:match[2*group+1]]
+}
+
+func plainLiteral(tree *syntax.Regexp) []byte {
+	if tree.Op != syntax.OpLiteral || tree.Flags&syntax.FoldCase != 0 {
+		return nil
+	}
+	if text := []byte(string(tree.Rune)); !bytes.ContainsRune(text, '\ufffd') { // which also matches any invalid byte
+		return text
+	}
+	return nil
+}
+
+func requiredText(tree *syntax.Regexp) []byte {
+	longest := plainLiteral(tree)
+	if tree.Op == syntax.OpConcat || tree.Op == syntax.OpCapture || tree.Op == syntax.OpPlus {
+		for _, part := range tree.Sub {
+			if text := requiredText(part); len(text) > len(longest) {
+				longest = text
+			}
+		}
+	}
+	return longest
+}
