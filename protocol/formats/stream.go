@@ -13,6 +13,9 @@ import (
 // smallBlock is a number of rows that is not worth another goroutine or pooled memory.
 const smallBlock = 256
 
+// maxStreamThreads can encode more than one connection carries. More would only hold memory.
+const maxStreamThreads = 8
+
 // Stream writes one producer's blocks in order. Large results are encoded on several cores while the producer goes on,
 // with a bounded number of pieces under way, so that a slow reader holds the producer back.
 type Stream struct {
@@ -52,6 +55,9 @@ func (o *outcome) wait() error {
 func NewStream(w io.Writer, encoder Encoder, threads int) (*Stream, error) {
 	if encoder.PieceRows() == 0 {
 		threads = 1
+	}
+	if threads > maxStreamThreads {
+		threads = maxStreamThreads
 	}
 	return &Stream{w: w, encoder: encoder, threads: threads, pieces: []*piece{{lane: encoder.Lane()}}}, encoder.Begin(w)
 }
