@@ -3,9 +3,12 @@ package server
 import (
 	"cmp"
 	"context"
+	"errors"
 	"io"
 	"log/slog"
 
+	"floegate/exec/fault"
+	"floegate/exec/query"
 	"floegate/planner/dialect"
 	"floegate/protocol/formats"
 	"floegate/server/activity"
@@ -30,6 +33,17 @@ func NewLocalSession(c config.Config, stdin io.Reader) (*session.Session, error)
 		return nil, err
 	}
 	return n.NewSession(n.Users[auth.DefaultUser]), nil
+}
+
+// Version is what the program says of itself.
+const Version = "0.1.0 (as ClickHouse " + query.Version + ")"
+
+// Describe words an error for the command line: as ClickHouse would, if it has a code.
+func Describe(err error) string {
+	if _, coded := errors.AsType[*fault.Error](err); coded {
+		return session.Message(err)
+	}
+	return "floegate: " + err.Error()
 }
 
 // Script is SQL to run with no server.

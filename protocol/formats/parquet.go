@@ -64,7 +64,7 @@ func (e *parquetEncoder) Lane() Lane {
 
 func (e *parquetEncoder) End(w io.Writer, _ Summary) error {
 	file := format.FileMetaData{
-		Version: 2, Schema: e.elements, RowGroups: e.groups, CreatedBy: "floegate version 1.0.0",
+		Version: 2, Schema: e.elements, RowGroups: e.groups, CreatedBy: "floegate version 0.1.0",
 		ColumnOrders: slices.Repeat([]format.ColumnOrder{{Value: new(format.TypeDefinedOrder)}}, len(e.leaves)),
 	}
 	if file.RowGroups == nil {
