@@ -25,6 +25,7 @@ var rewrite = flag.Bool("rewrite", false, "replace the expected outputs by the a
 var variants = [][]string{
 	{},
 	{"object_storage_cluster=swarm"},
+	{"object_storage_cluster=swarm", "distributed_exchange_min_rows=1"},
 	{"max_block_size=3"},
 	{"query_plan_enable_optimizations=0"},
 	{"use_pruning=0", "use_data_cache=0"},

@@ -73,6 +73,8 @@ type Node struct {
 	// Process is set for a node that is a process of its own, and Log is then its log file.
 	Process *os.Process
 	Log     string
+	// Restart kills such a node, and starts another in its place.
+	Restart func() Node
 }
 
 // Configuration reads YAML as a node would, and gives it a NewRoot unless it names another.

@@ -82,26 +82,44 @@ func StartProcesses(t testing.TB, size int, yaml string) []Node {
 	}
 	nodes := make([]Node, size)
 	for i := range nodes {
-		command := exec.Command(Binary(t), "serve", "--config", path, "--node-name", fmt.Sprint("node", i+1), "--files-root", root,
+		nodes[i] = Node{TCP: address(3 * i), HTTP: address(3*i + 1), Root: root}.launch(t, secret,
+			"serve", "--config", path, "--node-name", fmt.Sprint("node", i+1), "--files-root", root,
 			"--tcp-port", strconv.Itoa(ports[3*i]), "--http-port", strconv.Itoa(ports[3*i+1]), "--peer-port", strconv.Itoa(ports[3*i+2]),
 			"--cluster", "swarm="+strings.Join(members, ","))
-		command.Env = append(os.Environ(), config.SecretVariable+"="+secret)
-		log, ended := Background(t, command)
-		nodes[i] = Node{TCP: address(3 * i), HTTP: address(3*i + 1), Root: root, Process: command.Process, Log: log, Stop: func() {
-			Check(t, command.Process.Signal(syscall.SIGTERM))
-			<-ended
-		}}
 	}
 	for _, node := range nodes {
-		Eventually(t, "a node to start", func() bool {
-			content, _ := os.ReadFile(node.Log)
-			if strings.HasPrefix(string(content), "floegate:") {
-				t.Fatalf("%s", content)
-			}
-			return strings.Contains(string(content), `"msg":"ready"`)
-		})
+		node.awaitReady(t)
 	}
 	return nodes
+}
+
+func (n Node) launch(t testing.TB, secret string, arguments ...string) Node {
+	command := exec.Command(Binary(t), arguments...)
+	command.Env = append(os.Environ(), config.SecretVariable+"="+secret)
+	log, ended := Background(t, command)
+	n.Process, n.Log = command.Process, log
+	n.Stop = func() {
+		Check(t, command.Process.Signal(syscall.SIGTERM))
+		<-ended
+	}
+	n.Restart = func() Node {
+		_ = command.Process.Kill() // it may have ended already
+		<-ended
+		again := n.launch(t, secret, arguments...)
+		again.awaitReady(t)
+		return again
+	}
+	return n
+}
+
+func (n Node) awaitReady(t testing.TB) {
+	Eventually(t, "a node to start", func() bool {
+		content, _ := os.ReadFile(n.Log)
+		if strings.HasPrefix(string(content), "floegate:") {
+			t.Fatalf("%s", content)
+		}
+		return strings.Contains(string(content), `"msg":"ready"`)
+	})
 }
 
 // Memory returns a figure of a process in bytes, by its name in Linux: VmRSS is what it holds, and VmHWM the most it held.

@@ -1,0 +1,28 @@
+package tests
+
+import (
+	"testing"
+
+	"floegate/exec/fault"
+	"floegate/tests/harness"
+)
+
+// TestSpilling gives each operator that keeps rows several times the memory that it may use.
+func TestSpilling(t *testing.T) {
+	node := harness.Start(t, 3, "")[0].With("max_threads=2")
+	tight := node.With("max_memory_usage=24000000")
+	const rows = "numbers_mt(1500000)"
+	for _, sql := range []string{
+		"SELECT count(), sum(c * k), max(m) FROM (SELECT number * 7919 % 900001 AS k, count() AS c, max(toString(number)) AS m FROM " + rows + " GROUP BY k)",
+		"SELECT number % 3 AS k, count(DISTINCT toString(number % 800011)), sum(number) FROM " + rows + " GROUP BY k ORDER BY k",
+		"SELECT number FROM " + rows + " ORDER BY toString(number * 7919 % 100003) DESC, number LIMIT 3 OFFSET 1200000",
+		"SELECT count(), sum(a.number + b.number) FROM " + rows + " AS a FULL JOIN " + rows + " AS b ON toString(a.number * 3) = toString(b.number * 2)",
+		"SELECT sum(n * number) FROM (SELECT number, row_number() OVER (PARTITION BY toString(number % 50021) ORDER BY number DESC) AS n FROM " + rows + ")",
+	} {
+		want := node.Query(t, sql)
+		tight.Expect(t, sql, want)
+		tight.With("object_storage_cluster=swarm", "distributed_exchange_min_rows=1").Expect(t, sql, want)
+	}
+	tight.Refuses(t, "SELECT length(groupArray(number)) FROM numbers(20000000)", fault.MemoryLimitExceeded, "memory limit")
+	node.Expect(t, "SELECT value < 1000000 FROM system.metrics WHERE metric = 'MemoryTracking'", "1")
+}
