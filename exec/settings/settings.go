@@ -18,6 +18,10 @@ type Settings struct {
 
 	ObjectStorageMaxNodes int    `name:"object_storage_max_nodes" default:"0" doc:"Most nodes of a cluster, chosen at random, that one scan uses; 0 means all."`
 	ExchangeMinRows       int    `name:"distributed_exchange_min_rows" default:"5000000" doc:"Estimated rows from which a cluster divides an aggregation, a window or both sides of a join among its nodes by hash."`
+	FallBackToLocal       bool   `name:"object_storage_cluster_fallback_to_local_if_empty" default:"0" doc:"Read on this node if object_storage_cluster names no known cluster."`
+	ClusterJoinMode       string `name:"object_storage_cluster_join_mode" default:"allow" oneof:"allow,local,global" doc:"Has no effect: the planner decides where joins run."`
+	RemoteInitiator       bool   `name:"object_storage_remote_initiator" default:"0" doc:"Has no effect: the node that receives a query plans it."`
+	TaskLockMilliseconds  int    `name:"lock_object_storage_task_distribution_ms" default:"500" doc:"Has no effect: the scheduler decides when a node takes another's splits."`
 	ObjectStorageCluster  string `name:"object_storage_cluster" default:"" doc:"Cluster that reads lake tables; empty reads them on this node."`
 
 	UseDataCache bool `name:"use_data_cache" default:"1" doc:"Read and fill the cache of decoded columns."`

@@ -65,7 +65,9 @@ func (e *Engine) newExecutor(q *query.Context) *operators.Executor {
 func (e *Engine) finish(q *query.Context, ids *plan.IDs, node plan.Node) (_ plan.Node, err error) {
 	plan.Walk(node, func(n plan.Node) {
 		if scan, isScan := n.(*plan.Scan); isScan && scan.Traits.Cluster != "" && err == nil {
-			err = e.Cluster.Check(scan.Traits.Cluster)
+			if err = e.Cluster.Check(scan.Traits.Cluster); err != nil && q.Settings.FallBackToLocal && scan.Table.Traits().Cluster == "" {
+				scan.Traits.Cluster, err = "", nil
+			}
 		}
 	})
 	if err == nil {
