@@ -6,6 +6,7 @@ var (
 	CannotParseText                        = define(6, "CANNOT_PARSE_TEXT")
 	IncorrectNumberOfColumns               = define(7, "INCORRECT_NUMBER_OF_COLUMNS")
 	NotFoundColumnInBlock                  = define(10, "NOT_FOUND_COLUMN_IN_BLOCK")
+	ParameterOutOfBound                    = define(12, "PARAMETER_OUT_OF_BOUND")
 	DuplicateColumn                        = define(15, "DUPLICATE_COLUMN")
 	NumberOfColumnsDoesntMatch             = define(20, "NUMBER_OF_COLUMNS_DOESNT_MATCH")
 	CannotParseEscapeSequence              = define(25, "CANNOT_PARSE_ESCAPE_SEQUENCE")

@@ -148,3 +148,12 @@ func (c *Call) Return(term Term) Bound { return c.Encoded(term.Type, term.Eval) 
 func SameAs(function string, more ...Term) Binder {
 	return func(c *Call) Bound { return c.Return(c.Apply(function, slices.Concat(c.Terms(0), more)...)) }
 }
+
+// Over returns a term that runs one of this call's loops on other terms in place of the arguments.
+func (c *Call) Over(loop Bound, terms ...Term) Term {
+	return c.Derive(loop.Type, func(a *vector.Arena, values Args) *vector.Vector {
+		result, err := loop.Apply(a, values, values[0].Len)
+		c.Check(err)
+		return result
+	}, terms...)
+}

@@ -1,0 +1,163 @@
+// Package codes holds hashes, encodings and the functions that expose a value's bytes. All agree with ClickHouse bit for bit.
+package codes
+
+import (
+	"crypto/md5"
+	"crypto/sha1"
+	"crypto/sha256"
+	"crypto/sha512"
+	"encoding/binary"
+	"hash"
+	"hash/crc32"
+	"hash/crc64"
+	"math/bits"
+
+	"github.com/cespare/xxhash/v2"
+	"github.com/dchest/siphash"
+	"github.com/go-faster/city"
+	"github.com/twmb/murmur3"
+	"github.com/zeebo/xxh3"
+
+	"floegate/exec/fault"
+	"floegate/exec/functions/scalar"
+	"floegate/exec/types"
+	"floegate/exec/vector"
+)
+
+const hashes scalar.Family = "Hashes"
+
+// hasher hashes any values by hashing their parts and combining the results.
+type hasher struct {
+	bytes func([]byte) uint64
+	// combine is nil to hash the two hashes' bytes.
+	combine func(x, y uint64) uint64
+	// narrow keeps 32 bits, and mixesNumbers sends numbers to intHash64 rather than to bytes.
+	narrow, mixesNumbers bool
+}
+
+func init() {
+	for name, h := range map[string]hasher{
+		"cityHash64": {bytes: city.CH64, combine: combineCity, mixesNumbers: true},
+		"sipHash64":  {bytes: func(s []byte) uint64 { return siphash.Hash(0, 0, s) }},
+		"xxHash64":   {bytes: xxhash.Sum64, combine: combineCity},
+		"xxh3":       {bytes: xxh3.Hash},
+		"halfMD5":    {bytes: func(s []byte) uint64 { sum := md5.Sum(s); return binary.BigEndian.Uint64(sum[:]) }},
+		"murmurHash3_32": {
+			bytes: func(s []byte) uint64 { return uint64(murmur3.Sum32(s)) }, combine: func(x, y uint64) uint64 { return intHash32(x) ^ y }, narrow: true,
+		},
+		"murmurHash3_64": {
+			bytes: func(s []byte) uint64 { x, y := murmur3.Sum128(s); return x ^ y }, combine: func(x, y uint64) uint64 { return intHash64(x) ^ y },
+		},
+	} {
+		hashes.Add(name, "any, any...", "Gives that hash of any values.", h.bind)
+	}
+	for name, t := range map[string]*types.Type{"intHash32": scalar.UInt32, "intHash64": scalar.UInt64} {
+		hashes.Add(name, "integer|date|datetime", "Mixes the bits of an integer.", func(c *scalar.Call) scalar.Bound {
+			return scalar.RowsOf(c, t, func(args scalar.Args, row int) uint64 {
+				return hasher{narrow: t == scalar.UInt32}.integer(uint64(args[0].Int(row)))
+			})
+		})
+	}
+	for name, start := range map[string]func() hash.Hash{"MD5": md5.New, "SHA1": sha1.New, "SHA224": sha256.New224, "SHA256": sha256.New, "SHA512": sha512.New} {
+		hashes.Add(name, "string", "Gives that digest, as a FixedString.", func(c *scalar.Call) scalar.Bound {
+			digest := start()
+			return c.WriteAs(types.FixedStringOf(digest.Size()), func(out []byte, args scalar.Args, row int) []byte {
+				digest.Reset()
+				digest.Write(args[0].Bytes(row))
+				return digest.Sum(out)
+			})
+		}, scalar.AnyCase)
+	}
+	hashes.Add("CRC32", "string", "Gives the CRC-32 that zlib gives.", scalar.Measure(crc32.ChecksumIEEE), scalar.AnyCase)
+	hashes.Add("CRC32IEEE", "string", "Gives the CRC-32 without inverting it at the start or end.",
+		scalar.Measure(func(s []byte) uint32 { return ^crc32.Update(^uint32(0), crc32.IEEETable, s) }), scalar.AnyCase)
+	hashes.Add("CRC64", "string", "Is CRC32IEEE with ECMA's 64-bit polynomial.",
+		scalar.Measure(func(s []byte) uint64 { return ^crc64.Update(^uint64(0), crc64.MakeTable(crc64.ECMA), s) }), scalar.AnyCase)
+}
+
+func intHash64(x uint64) uint64 {
+	x ^= 0x4cf2d2baae6da887
+	x = (x ^ x>>33) * 0xff51afd7ed558ccd
+	x = (x ^ x>>33) * 0xc4ceb9fe1a85ec53
+	return x ^ x>>33
+}
+
+func intHash32(x uint64) uint64 {
+	x ^= 0x75d9543de018bf45
+	x = ^x + x<<18
+	x = (x ^ bits.RotateLeft64(x, -31)) * 21
+	x = (x ^ bits.RotateLeft64(x, -11)) * 65
+	return uint64(uint32(x ^ bits.RotateLeft64(x, -22)))
+}
+
+func combineCity(x, y uint64) uint64 {
+	const multiplier = 0x9ddfea08eb382d69
+	a := (x ^ y) * multiplier
+	b := (y ^ a ^ a>>47) * multiplier
+	return (b ^ b>>47) * multiplier
+}
+
+func (h hasher) integer(x uint64) uint64 {
+	if h.narrow {
+		return intHash32(x)
+	}
+	return intHash64(x)
+}
+
+func (h hasher) bind(c *scalar.Call) scalar.Bound {
+	t := scalar.UInt64
+	if h.narrow {
+		t = scalar.UInt32
+	}
+	if pair := make([]byte, 16); h.combine == nil {
+		h.combine = func(x, y uint64) uint64 {
+			return h.bytes(binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(pair[:0], x), y))
+		}
+	}
+	return c.Block(t, func(a *vector.Arena, args scalar.Args, _ int) *vector.Vector {
+		return scalar.Store(a, t, h.fold(c, a, nil, args...))
+	})
+}
+
+// fold combines columns into the hashes so far, which are nil at first.
+func (h hasher) fold(c *scalar.Call, a *vector.Arena, sofar []uint64, columns ...*vector.Vector) []uint64 {
+	for _, v := range columns {
+		if v.Type.Nullable || v.Type.Kind == types.Tuple && len(v.Children) == 0 {
+			c.Fail(fault.NotImplemented, "not supported: hashing %s inside an array or a tuple", v.Type)
+		} else if v.Type.Kind == types.Tuple {
+			sofar = h.fold(c, a, sofar, v.Children...)
+			continue
+		}
+		own := h.column(a, v)
+		for row, before := range sofar {
+			own[row] = h.combine(before, own[row])
+		}
+		if sofar = own; v.Type.Layout() == types.List {
+			elements := h.fold(c, a, nil, v.Children[0])
+			for at, row := range vector.Parents(a, v.Offsets) {
+				own[row] = h.combine(own[row], elements[at])
+			}
+		}
+	}
+	return sofar
+}
+
+// column hashes each value, or the length of each list.
+func (h hasher) column(a *vector.Arena, v *vector.Vector) []uint64 {
+	out, width := vector.Alloc[uint64](a, v.Len), v.Type.Layout().Width()
+	switch {
+	case v.Type.Layout() == types.List:
+		for row := range out {
+			out[row] = h.integer(uint64(v.Offsets[row+1] - v.Offsets[row]))
+		}
+	case h.mixesNumbers && width > 0 && v.Type.Kind != types.Decimal && v.Type.Kind != types.DateTime64:
+		for row, n := range scalar.Numbers[uint64](a, v.As(a, types.IntegerOf(width, false))) {
+			out[row] = intHash64(n)
+		}
+	default:
+		for row := range out {
+			out[row] = h.bytes(nativeBytes(v, row))
+		}
+	}
+	return out
+}

@@ -1,0 +1,198 @@
+package containers
+
+import (
+	"slices"
+
+	"floegate/exec/functions"
+	"floegate/exec/functions/scalar"
+	"floegate/exec/types"
+	"floegate/exec/vector"
+)
+
+// numbering gives the distinct elements of one row the numbers 0, 1, 2... in order of appearance.
+type numbering struct {
+	numbers map[string]int
+	key     []byte
+}
+
+func (n *numbering) reset() {
+	if len(n.numbers) > 64 || n.numbers == nil { // clearing costs as much as the map ever held
+		n.numbers = map[string]int{}
+	}
+	clear(n.numbers)
+}
+
+// of returns the number of the elements at one position of several lists, and whether it is new.
+func (n *numbering) of(at int, lists ...*vector.Vector) (number int, isNew bool) {
+	n.key = n.key[:0]
+	for _, list := range lists {
+		n.key = list.Children[0].AppendKey(n.key, at)
+	}
+	number, known := n.numbers[string(n.key)]
+	if !known {
+		number = len(n.numbers)
+		n.numbers[string(n.key)] = number
+	}
+	return number, !known
+}
+
+// load starts again with the elements of one row, and returns how many are distinct.
+func (n *numbering) load(row int, lists ...*vector.Vector) int {
+	n.reset()
+	for at, end := scalar.Span(lists[0], row); at < end; at++ {
+		n.of(at, lists...)
+	}
+	return len(n.numbers)
+}
+
+func init() {
+	arrays.Add("arrayUniq", "array, array...", "Counts the distinct elements, or tuples of elements.", func(c *scalar.Call) scalar.Bound {
+		return c.Block(scalar.UInt32, func(a *vector.Arena, args scalar.Args, rows int) *vector.Vector {
+			var seen numbering
+			result, out := vector.Make[uint32](a, scalar.UInt32, rows)
+			for row, aligned := 0, sameSizes(c, args); row < rows && aligned; row++ {
+				out[row] = uint32(seen.load(row, args...))
+			}
+			return result
+		})
+	})
+	arrays.Add("arrayDistinct", "array", "Keeps the first of each element that is not NULL.", func(c *scalar.Call) scalar.Bound {
+		return c.Return(c.Apply("arrayUnion", withoutNulls(c, c.Arg(0))))
+	})
+	arrays.Add("arrayEnumerate", "array", "Gives 1, 2... up to an array's length.", func(c *scalar.Call) scalar.Bound {
+		return c.BuildArray(scalar.UInt32, func(b *vector.Builder, args scalar.Args, row int) {
+			for i := range args[0].Offsets[row+1] - args[0].Offsets[row] {
+				vector.Append(b, i+1)
+			}
+		})
+	})
+	arrays.Add("arrayEnumerateUniq", "array, array...", "Numbers each element among those that equal it.", enumerate(func(_, occurrence int) int { return occurrence }))
+	arrays.Add("arrayEnumerateDense", "array, array...", "Numbers the distinct elements in order of appearance.", enumerate(func(number, _ int) int { return number + 1 }))
+	arrays.Add("arrayUnion", "array, array...", "Gives the distinct elements of all arrays.", combine(func(_, _ int) bool { return true }))
+	arrays.Add("arraySymmetricDifference", "array, array...", "Gives the distinct elements that some array lacks.", combine(func(having, all int) bool { return having < all }))
+	arrays.Add("arrayIntersect", "array, array...", "Gives the distinct elements that every array has.", intersect)
+	addPairs()
+}
+
+func enumerate(of func(number, occurrence int) int) scalar.Binder {
+	return func(c *scalar.Call) scalar.Bound {
+		var seen numbering
+		var occurrences []int
+		return c.BuildArray(scalar.UInt32, func(b *vector.Builder, args scalar.Args, row int) {
+			if row == 0 && !sameSizes(c, args) {
+				return
+			}
+			from, to := scalar.Span(args[0], row)
+			seen.reset()
+			occurrences = append(occurrences[:0], make([]int, to-from)...)
+			for at := from; at < to; at++ {
+				number, _ := seen.of(at, args...)
+				occurrences[number]++
+				b.AppendInt(int64(of(number, occurrences[number])))
+			}
+		})
+	}
+}
+
+// combine defines a function that keeps distinct elements by how many of the arrays have them.
+func combine(wanted func(having, all int) bool) scalar.Binder {
+	type element struct{ list, at, having, lastList int }
+	return func(c *scalar.Call) scalar.Bound {
+		if bound, needed := c.Unify(); needed {
+			return bound
+		}
+		var seen numbering
+		var elements []element
+		return c.BuildArray(c.Type(0).Elem(), func(b *vector.Builder, args scalar.Args, row int) {
+			seen.reset()
+			elements = elements[:0]
+			for i, list := range args {
+				for at, end := scalar.Span(list, row); at < end; at++ {
+					if number, isNew := seen.of(at, list); isNew {
+						elements = append(elements, element{i, at, 1, i})
+					} else if e := &elements[number]; e.lastList != i {
+						e.having, e.lastList = e.having+1, i
+					}
+				}
+			}
+			for _, e := range elements {
+				if wanted(e.having, len(args)) {
+					b.AppendRow(args[e.list].Children[0], e.at)
+				}
+			}
+		})
+	}
+}
+
+// intersect has the narrowest of the element types, since every result fits that.
+func intersect(c *scalar.Call) scalar.Bound {
+	elems := elementTypes(c.Args)
+	narrowest := slices.MinFunc(elems, func(x, y *types.Type) int {
+		if x.IsFloat() != y.IsFloat() || x.Kind == types.Nothing || y.Kind == types.Nothing {
+			return int(x.Kind) - int(y.Kind)
+		}
+		return x.Layout().Width() - y.Layout().Width()
+	})
+	t := types.ArrayOf(narrowest.WithNullable(!slices.ContainsFunc(elems, func(t *types.Type) bool { return !t.Nullable })))
+	if narrowest.Kind == types.Nothing {
+		return scalar.Bound{Constant: vector.Default(t)}
+	}
+	terms, common := c.Terms(0), c.Common(c.Args...)
+	if slices.ContainsFunc(c.Args, func(arg functions.Arg) bool { return !arg.Type.Equal(common) }) {
+		for i, term := range terms {
+			terms[i] = c.Cast(term, common)
+		}
+		return c.Return(c.Cast(c.Apply("arrayIntersect", terms...), t))
+	}
+	return combine(func(having, all int) bool { return having == all })(c)
+}
+
+func addPairs() {
+	// add registers a function of two arrays of one type.
+	add := func(name, doc string, bind func(c *scalar.Call, seen *numbering) scalar.Bound) {
+		arrays.Add(name, "array, array", doc, func(c *scalar.Call) scalar.Bound {
+			if bound, needed := c.Unify(); needed {
+				return bound
+			}
+			return bind(c, &numbering{})
+		})
+	}
+	for name, all := range map[string]bool{"hasAll": true, "hasAny": false} {
+		add(name, "Tells whether an array has that much of another's elements.", func(c *scalar.Call, seen *numbering) scalar.Bound {
+			return c.Test(func(args scalar.Args, row int) bool {
+				known := seen.load(row, args[0])
+				for at, end := scalar.Span(args[1], row); at < end; at++ {
+					if number, _ := seen.of(at, args[1]); number < known != all {
+						return !all
+					}
+				}
+				return all
+			})
+		})
+	}
+	add("hasSubstr", "Tells whether an array has another as a run of its elements.", func(c *scalar.Call, _ *numbering) scalar.Bound {
+		return c.Test(func(args scalar.Args, row int) bool {
+			first, last := scalar.Span(args[1], row)
+			for start, end := scalar.Span(args[0], row); start+last-first <= end; start++ {
+				at := first
+				for at < last && vector.Compare(args[0].Children[0], start+at-first, args[1].Children[0], at) == 0 {
+					at++
+				}
+				if at == last {
+					return true
+				}
+			}
+			return false
+		})
+	})
+	add("arrayExcept", "Drops the elements that another array has.", func(c *scalar.Call, seen *numbering) scalar.Bound {
+		return pick(c, 0, func(picked []uint32, from, to int, args scalar.Args, row int) []uint32 {
+			unwanted := seen.load(row, args[1])
+			return appendIf(picked, from, to, func(at int) bool { number, _ := seen.of(at, args[0]); return number >= unwanted })
+		})
+	})
+	add("arrayJaccardIndex", "Gives the size of the intersection over that of the union.", func(c *scalar.Call, _ *numbering) scalar.Bound {
+		size := func(function string) scalar.Term { return c.Apply("length", c.Apply(function, c.Terms(0)...)) }
+		return c.Return(c.Apply("divide", size("arrayIntersect"), size("arrayUnion")))
+	})
+}

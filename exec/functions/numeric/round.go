@@ -1,0 +1,130 @@
+package numeric
+
+import (
+	"math"
+	"math/bits"
+	"sort"
+
+	"floegate/exec/fault"
+	"floegate/exec/functions/scalar"
+	"floegate/exec/types"
+	"floegate/exec/vector"
+)
+
+const rounding scalar.Family = "Rounding"
+
+// rounder rounds floats, and says when the magnitude of an exact number goes up.
+type rounder struct {
+	float func(float64) float64
+	// away is given how the dropped part, which is not zero, compares with a half.
+	away func(half int, odd, negative bool) bool
+}
+
+func init() {
+	for _, r := range []struct {
+		names, doc string
+		rounder
+	}{
+		{"round", "to the nearest; a tie goes to even for floats and away from zero otherwise", rounder{math.RoundToEven, func(half int, _, _ bool) bool { return half >= 0 }}},
+		{"roundBankers", "to the nearest, and a tie to even", rounder{math.RoundToEven, func(half int, odd, _ bool) bool { return half > 0 || half == 0 && odd }}},
+		{"floor", "down", rounder{math.Floor, func(_ int, _, negative bool) bool { return negative }}},
+		{"ceil ceiling", "up", rounder{math.Ceil, func(_ int, _, negative bool) bool { return !negative }}},
+		{"trunc truncate", "toward zero", rounder{math.Trunc, func(int, bool, bool) bool { return false }}},
+	} {
+		rounding.Add(r.names, "number, Int64?", "Rounds to a number of decimal places (0): "+r.doc+".", r.bind, scalar.AnyCase)
+	}
+	rounding.Add("roundToExp2", "integer|float", "Rounds the magnitude down to a power of two.", func(c *scalar.Call) scalar.Bound {
+		if c.Type(0).IsUnsigned() {
+			return mapValues(c, c.Type(0), func(n uint64) uint64 { return 1 << bits.Len64(n>>1) & n })
+		}
+		return mapValues(c, c.Type(0), func(f float64) float64 { return math.Float64frombits(math.Float64bits(f) &^ (1<<52 - 1)) })
+	})
+	rounding.Add("roundDown", "number, const array", "Rounds down to an element of an array, or gives its least.", roundDown)
+	rounding.Add("roundAge", "number", "Rounds an age down to a usual bracket.", brackets(scalar.UInt8, 0, 1, 18, 25, 35, 45, 55))
+	rounding.Add("roundDuration", "number", "Rounds seconds down to a usual duration.",
+		brackets(scalar.UInt16, 0, 1, 10, 30, 60, 120, 180, 240, 300, 600, 1200, 1800, 3600, 7200, 18000, 36000))
+}
+
+func (r rounder) bind(c *scalar.Call) scalar.Bound {
+	t := c.Type(0)
+	bound := c.Block(t, func(a *vector.Arena, args scalar.Args, rows int) *vector.Vector {
+		places := vector.Zeros[int64](a, rows)
+		if len(args) > 1 {
+			places = vector.Values[int64](args[1])
+		}
+		switch t.Kind {
+		case types.Float32:
+			return roundFloats[float32](a, r, args[0], places)
+		case types.Float64:
+			return roundFloats[float64](a, r, args[0], places)
+		}
+		result, out := vector.Make[types.Int128](a, wideDecimal, rows)
+		for i, n := range scalar.Wide(a, args[0]) {
+			out[i] = r.exact(n, int64(t.Scale)-max(places[i], -100))
+		}
+		return scalar.Convert(a, t, result)
+	})
+	if t.IsFloat() && !c.Has(1) {
+		return scalar.Rising(bound)
+	}
+	return bound
+}
+
+func roundFloats[T types.Float](a *vector.Arena, r rounder, v *vector.Vector, places []int64) *vector.Vector {
+	result, out := vector.Make[T](a, v.Type, v.Len)
+	for i, f := range vector.Values[T](v) {
+		if unit := T(math.Pow10(int(min(max(places[i], -places[i]), 19)))); places[i] >= 0 {
+			out[i] = T(r.float(float64(f*unit))) / unit
+		} else {
+			out[i] = T(r.float(float64(f/unit))) * unit
+		}
+	}
+	return result
+}
+
+// exact clears that many of an integer's last digits.
+func (r rounder) exact(n types.Int128, digits int64) types.Int128 {
+	if digits <= 0 {
+		return n
+	} else if digits > types.MaxDecimal {
+		return types.Int128{}
+	}
+	unit := types.WidePow10[digits]
+	kept, dropped := n.Abs().DivMod(unit)
+	if dropped != (types.Int128{}) && r.away(dropped.Cmp(unit.Sub(dropped)), kept.Lo&1 == 1, n.Hi < 0) {
+		kept = kept.Add(types.Int128Of(1))
+	}
+	if n.Hi < 0 {
+		kept = kept.Neg()
+	}
+	return kept.Mul(unit)
+}
+
+func roundDown(c *scalar.Call) scalar.Bound {
+	if c.Const(1).Children[0].Len == 0 {
+		return c.Fail(fault.IllegalColumn, "the array must not be empty")
+	}
+	steps := c.Apply("arraySort", c.Arg(1))
+	t := c.Common(c.Args[0], c.Field(steps, 0).Arg)
+	sorted := c.Cast(steps, types.ArrayOf(t)).Const
+	return c.Return(c.Derive(t, func(a *vector.Arena, values scalar.Args) *vector.Vector {
+		steps, rows := sorted.Children[0], vector.Alloc[uint32](a, values[0].Len)
+		for row := range rows {
+			above := sort.Search(steps.Len, func(i int) bool { return vector.Compare(steps, i, values[0], row) > 0 })
+			rows[row] = uint32(max(above-1, 0))
+		}
+		return steps.Take(a, rows)
+	}, c.Cast(c.Arg(0), t)))
+}
+
+func brackets(t *types.Type, starts ...float64) scalar.Binder {
+	return func(c *scalar.Call) scalar.Bound {
+		return scalar.RowsOf(c, t, func(args scalar.Args, row int) int64 {
+			start := starts[max(sort.Search(len(starts), func(i int) bool { return starts[i] > args[0].Float(row) })-1, 0)]
+			if t == scalar.UInt8 && start == 1 {
+				return 17 // ClickHouse's label for all minors
+			}
+			return int64(start)
+		})
+	}
+}
