@@ -21,6 +21,7 @@ import (
 	"floegate/server/session"
 	"floegate/server/system"
 	"floegate/tablefuncs"
+	"floegate/tablefuncs/export"
 	"floegate/tablefuncs/generated"
 	"floegate/tablefuncs/storage"
 )
@@ -72,7 +73,7 @@ func newNode(c *config.Config, options tablefuncs.Options, log *slog.Logger) (*n
 	}
 	n.Catalog.Builtin = described.Databases
 	n.Catalog.Collections = environment.CollectionNames
-	n.Catalog.AddFunctions(slices.Concat(generated.Functions, tablefuncs.Functions())...)
+	n.Catalog.AddFunctions(slices.Concat(generated.Functions, tablefuncs.Functions(), export.Functions())...)
 	return n, nil
 }
 

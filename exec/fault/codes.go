@@ -80,6 +80,7 @@ var (
 	TooDeepRecursion                       = define(306, "TOO_DEEP_RECURSION")
 	FunctionCannotHaveParameters           = define(309, "FUNCTION_CANNOT_HAVE_PARAMETERS")
 	ValueIsOutOfRangeOfDataType            = define(321, "VALUE_IS_OUT_OF_RANGE_OF_DATA_TYPE")
+	CannotConvertCharset                   = define(346, "CANNOT_CONVERT_CHARSET")
 	SupportIsDisabled                      = define(344, "SUPPORT_IS_DISABLED")
 	CannotInsertNullInOrdinaryColumn       = define(349, "CANNOT_INSERT_NULL_IN_ORDINARY_COLUMN")
 	SessionNotFound                        = define(372, "SESSION_NOT_FOUND")

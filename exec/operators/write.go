@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"floegate/exec/plan"
+	"floegate/exec/source"
 	"floegate/exec/vector"
 )
 
@@ -25,7 +26,15 @@ func (x *Executor) write(ctx context.Context, node *plan.Write, into Consumer) e
 				writer.Abort()
 			}
 		}()
-		if err := x.Run(ctx, node.Input, func(*Worker) (vector.Emit, error) { return writer.Lane() }); err != nil {
+		lanes := func(*Worker) (vector.Emit, error) { return writer.Lane() }
+		if isFragment := x.Splits != nil; isFragment && source.NumbersRows(node.Sink) {
+			x.WholeSplits = true
+			lanes = func(w *Worker) (emit vector.Emit, err error) {
+				emit, w.OnSplit, err = writer.(source.NumberingWriter).NumberingLane()
+				return emit, err
+			}
+		}
+		if err := x.Run(ctx, node.Input, lanes); err != nil {
 			return err
 		}
 		if err := writer.Finish(ctx); err != nil {

@@ -39,8 +39,24 @@ type Progress struct {
 	ReadRows, ReadBytes, TotalRows atomic.Int64
 	WrittenRows, WrittenBytes      atomic.Int64
 
-	mu       sync.Mutex
-	attempts []Attempt
+	mu        sync.Mutex
+	attempts  []Attempt
+	published []string
+}
+
+// NotePublished notes files that an export has given their final names.
+func (p *Progress) NotePublished(paths ...string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.published = append(p.published, paths...)
+}
+
+// TakePublished returns those noted since the last call.
+func (p *Progress) TakePublished() (paths []string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	paths, p.published = p.published, nil
+	return paths
 }
 
 // Attempt is one node's finished part in one fragment.

@@ -31,3 +31,22 @@ type Writer interface {
 	Commit(ctx context.Context) error
 	Abort()
 }
+
+// NumberingSink is a Sink that may name rows by their split and their place in it, so that a split which runs again
+// replaces its own rows. It is opened on several nodes only if each split's rows reach it together.
+type NumberingSink interface {
+	// NumbersRows reports whether it does. Its writers are then NumberingWriters.
+	NumbersRows() bool
+}
+
+// NumberingWriter is the Writer of such a sink.
+type NumberingWriter interface {
+	// NumberingLane is Lane. begin is told of each split before its rows, or of a negative one before rows that have none.
+	NumberingLane() (emit vector.Emit, begin func(split int), err error)
+}
+
+// NumbersRows reports whether a sink is a NumberingSink that does so.
+func NumbersRows(sink Sink) bool {
+	numbering, can := sink.(NumberingSink)
+	return can && numbering.NumbersRows()
+}

@@ -3,6 +3,7 @@ package text
 import (
 	"bytes"
 	"encoding/binary"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -35,18 +36,31 @@ func below(word uint64, limit byte) uint64 { return (word - ones*uint64(limit)) 
 // has is not zero if one of a word's bytes is c.
 func has(word uint64, c byte) uint64 { return below(word^ones*uint64(c), 1) }
 
+// IsPlain reports whether s has no byte below 14, which covers line breaks, tabs and NUL, and is free of a and b.
+func IsPlain(s []byte, a, b byte) bool {
+	const limit = '\r' + 1
+	if len(s) < 8 {
+		return !slices.ContainsFunc(s, func(c byte) bool { return c < limit || c == a || c == b })
+	}
+	word := binary.LittleEndian.Uint64(s[len(s)-8:])
+	found := below(word, limit) | has(word, a) | has(word, b)
+	for ; len(s) > 8; s = s[8:] {
+		word = binary.LittleEndian.Uint64(s)
+		found |= below(word, limit) | has(word, a) | has(word, b)
+	}
+	return found == 0
+}
+
 var backslashed = [256]byte{0: '0', '\b': 'b', '\f': 'f', '\n': 'n', '\r': 'r', '\t': 't', '\\': '\\', '\'': '\''}
 
 // AppendEscaped appends s with TabSeparated's backslash escapes.
 func AppendEscaped(out, s []byte) []byte {
+	if IsPlain(s, '\\', '\'') {
+		return append(out, s...)
+	}
 	copied := 0
-	for i := 0; i < len(s); i++ {
-		for ; i+8 < len(s); i += 8 {
-			if word := binary.LittleEndian.Uint64(s[i:]); below(word, '\r'+1)|has(word, '\\')|has(word, '\'') != 0 {
-				break
-			}
-		}
-		if letter := backslashed[s[i]]; letter != 0 {
+	for i, c := range s {
+		if letter := backslashed[c]; letter != 0 {
 			out, copied = append(append(out, s[copied:i]...), '\\', letter), i+1
 		}
 	}

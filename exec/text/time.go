@@ -35,7 +35,7 @@ func timeAppender(t *types.Type, options Options) Appender {
 			return AppendDate(out, int64(vector.Values[int32](v)[row]))
 		}
 	case types.Time, types.Time64:
-		return func(out []byte, v *vector.Vector, row int) []byte { return appendDuration(out, v.Int(row), t.Scale) }
+		return func(out []byte, v *vector.Vector, row int) []byte { return AppendDuration(out, v.Int(row), t.Scale) }
 	}
 	zone := t.Location(options.zone())
 	switch options.TimeFormat {
@@ -71,7 +71,8 @@ func appendMoment(out []byte, ticks int64, scale int, zone *time.Location, betwe
 	return appendClock(append(AppendDate(out, days), between), uint64(clock), uint64(fraction), scale)
 }
 
-func appendDuration(out []byte, ticks int64, scale int) []byte {
+// AppendDuration appends ticks of 10^-scale seconds as hh:mm:ss and a fraction.
+func AppendDuration(out []byte, ticks int64, scale int) []byte {
 	if ticks < 0 {
 		out, ticks = append(out, '-'), -ticks
 	}

@@ -16,9 +16,9 @@ import (
 
 func init() {
 	register(
-		Format{Name: "Arrow", ContentType: binary8, Extensions: []string{".arrow", ".feather"},
+		Format{Name: "Arrow", ContentType: octets, Extensions: []string{".arrow", ".feather"},
 			New: func(h Header) (Encoder, error) { return newArrow(h, true) }},
-		Format{Name: "ArrowStream", ContentType: binary8, Extensions: []string{".arrows"},
+		Format{Name: "ArrowStream", ContentType: octets, Extensions: []string{".arrows"},
 			New: func(h Header) (Encoder, error) { return newArrow(h, false) }},
 	)
 }

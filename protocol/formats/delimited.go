@@ -11,7 +11,7 @@ import (
 const (
 	plainText = "text/plain; charset=UTF-8"
 	tabbed    = "text/tab-separated-values; charset=UTF-8"
-	binary8   = "application/octet-stream"
+	octets    = "application/octet-stream"
 )
 
 func init() {

@@ -30,6 +30,9 @@ type Format struct {
 	New        func(Header) (Encoder, error)
 }
 
+// IsText reports whether the format is meant to be UTF-8.
+func (f *Format) IsText() bool { return f.ContentType != octets }
+
 // Header is what is known before the first row.
 type Header struct {
 	Columns  []types.Field

@@ -44,6 +44,9 @@ func init() {
 		}})
 }
 
+// JSONRow is a row of JSONEachRow.
+func JSONRow(h Header) Row { return jsonFormat{h, h.TextOptions(), false}.object("", "\n") }
+
 type jsonFormat struct {
 	Header
 	options text.Options

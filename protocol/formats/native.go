@@ -28,7 +28,7 @@ const (
 )
 
 func init() {
-	register(Format{Name: "Native", ContentType: binary8, Extensions: []string{".native"}, Appendable: true,
+	register(Format{Name: "Native", ContentType: octets, Extensions: []string{".native"}, Appendable: true,
 		New: func(h Header) (Encoder, error) {
 			native := NewNative(h)
 			return &Chunks{NewAppender: func() AppendBlock { return native.Append }, Tail: func(s Summary) []byte {

@@ -24,7 +24,7 @@ import (
 const parquetMagic = "PAR1"
 
 func init() {
-	register(Format{Name: "Parquet", ContentType: binary8, Extensions: []string{".parquet"}, New: func(h Header) (Encoder, error) {
+	register(Format{Name: "Parquet", ContentType: octets, Extensions: []string{".parquet"}, New: func(h Header) (Encoder, error) {
 		return NewParquet(h, false)
 	}})
 }
@@ -143,7 +143,7 @@ func (outer levels) descend(a *vector.Arena, offsets []uint32) levels {
 
 func (l *parquetLane) Size() (size int) {
 	for _, chunk := range l.chunks {
-		size += len(chunk.pages) + len(chunk.plain) + chunk.dictionaryBytes
+		size += len(chunk.pages) + len(chunk.plain) + 2*len(chunk.ids) + len(chunk.definition)/4 + chunk.dictionaryBytes
 	}
 	return size
 }

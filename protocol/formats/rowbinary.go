@@ -10,7 +10,7 @@ import (
 )
 
 func init() {
-	registerWithHeadings(Format{Name: "RowBinary", ContentType: binary8, Appendable: true}, func(h Header, lines headings) Encoder {
+	registerWithHeadings(Format{Name: "RowBinary", ContentType: octets, Appendable: true}, func(h Header, lines headings) Encoder {
 		var head []byte
 		if lines > 0 {
 			head = lines.append(binary.AppendUvarint(nil, uint64(len(h.Columns))), h.Columns, "", "", "", appendSized)

@@ -76,12 +76,15 @@ type Fragment struct {
 	Index     int
 }
 
-// Progress counts rows and bytes.
-type Progress struct{ ReadRows, ReadBytes, WrittenRows, WrittenBytes int64 }
+// Progress counts rows and bytes, and lists the files that an export has published.
+type Progress struct {
+	ReadRows, ReadBytes, WrittenRows, WrittenBytes int64
+	Published                                      []string
+}
 
 // TakeProgress returns a query's counts and sets them to zero.
 func TakeProgress(p *query.Progress) Progress {
-	return Progress{p.ReadRows.Swap(0), p.ReadBytes.Swap(0), p.WrittenRows.Swap(0), p.WrittenBytes.Swap(0)}
+	return Progress{p.ReadRows.Swap(0), p.ReadBytes.Swap(0), p.WrittenRows.Swap(0), p.WrittenBytes.Swap(0), p.TakePublished()}
 }
 
 // AddTo adds the counts to a query's.
@@ -90,4 +93,5 @@ func (p Progress) AddTo(total *query.Progress) {
 	total.ReadBytes.Add(p.ReadBytes)
 	total.WrittenRows.Add(p.WrittenRows)
 	total.WrittenBytes.Add(p.WrittenBytes)
+	total.NotePublished(p.Published...)
 }

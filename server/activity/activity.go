@@ -54,13 +54,6 @@ type Process struct {
 	holdsSlot bool
 }
 
-// Fragment is one node's part in one stage of a query.
-type Fragment struct {
-	Name, Node string
-	Rows       int64
-	Elapsed    time.Duration
-}
-
 // Record describes a query that has ended.
 type Record struct {
 	ID, User, Database string
@@ -71,7 +64,7 @@ type Record struct {
 	Elapsed                                                    time.Duration
 	ReadRows, ReadBytes, WrittenRows, WrittenBytes, ResultRows int64
 	PeakMemory                                                 int64
-	Fragments                                                  []Fragment
+	Fragments                                                  []query.Attempt
 	// Started is false for a query that failed before it could run.
 	Started bool
 	Err     error

@@ -116,7 +116,7 @@ func (a *attempt) runThere(ctx context.Context, emit vector.Emit) error {
 		cut()
 		return err
 	}
-	remote := &remoteFragment{worker: a.worker, stream: stream, cut: cut}
+	remote := &remoteFragment{worker: a.worker, stream: stream, cut: cut, progress: a.x.Query.Progress}
 	if writes(a.fragment) {
 		a.staged = remote
 		defer context.AfterFunc(ctx, remote.stop)()
@@ -149,7 +149,7 @@ func (a *attempt) receive(ctx context.Context, remote *remoteFragment, emit vect
 		if m, err = remote.receive(); err != nil {
 			return cmp.Or(context.Cause(ctx), err)
 		}
-		switch m.Progress.AddTo(a.x.Query.Progress); m.Kind {
+		switch m.Kind {
 		case peer.WantSplit:
 			assigning.Go(func() {
 				if err := a.assign(ctx, remote.stream, m.Scan); err != nil && !errors.Is(err, peer.ErrLink) && ctx.Err() == nil {
@@ -198,14 +198,15 @@ func (a *attempt) assign(ctx context.Context, stream *peer.Stream, scan int) (er
 
 // remoteFragment is the initiator's end of a worker's stream. For an export it outlives the attempt, as staged output.
 type remoteFragment struct {
-	worker worker
-	stream *peer.Stream
-	cut    context.CancelFunc
+	worker   worker
+	stream   *peer.Stream
+	cut      context.CancelFunc
+	progress *query.Progress
 }
 
 func (r *remoteFragment) receive() (peer.Message, error) {
 	m, err := r.stream.Receive()
-	switch m.Kind {
+	switch m.Progress.AddTo(r.progress); m.Kind {
 	case peer.Failed:
 		err = m.Code.Errorf("%s, on %s", m.Text, r.worker)
 	case peer.Interrupted:

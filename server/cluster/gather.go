@@ -62,7 +62,7 @@ func (n *Node) Gather(ctx context.Context, x *operators.Executor, gather *plan.G
 	if err != nil {
 		return err
 	}
-	if write, isWrite := gather.Input.(*plan.Write); isWrite && !write.Sink.Parallel(nodesOf(workers)) {
+	if write, isWrite := gather.Input.(*plan.Write); isWrite && !writesEverywhere(write, workers) {
 		alone := *write
 		alone.Input = &plan.Gather{Unary: write.Unary, Cluster: gather.Cluster}
 		return x.Run(ctx, &alone, into)
@@ -91,6 +91,10 @@ func (n *Node) Gather(ctx context.Context, x *operators.Executor, gather *plan.G
 
 func (g *gathering) workers(ctx context.Context) ([]worker, error) {
 	return g.node.workers(ctx, g.cluster, g.x.Query.Settings.ObjectStorageMaxNodes, g.lost)
+}
+
+func writesEverywhere(write *plan.Write, workers []worker) bool {
+	return write.Sink.Parallel(nodesOf(workers)) && (!source.NumbersRows(write.Sink) || streams(write.Input))
 }
 
 func nodesOf(workers []worker) []query.Node {

@@ -49,6 +49,9 @@ func (n *Node) Serve(link context.Context, stream *peer.Stream) {
 		n.config.Logger.Error("a fragment panicked", "error", err, "stack", string(coded.Stack))
 	}
 	failure := peer.Message{Kind: peer.Failed, Code: fault.CodeOf(err), Text: err.Error()}
+	if s.q != nil {
+		failure.Progress = peer.TakeProgress(s.q.Progress)
+	}
 	if errors.Is(err, errInterrupted) {
 		failure.Kind = peer.Interrupted
 	}

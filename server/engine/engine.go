@@ -3,6 +3,8 @@ package engine
 
 import (
 	"context"
+	"fmt"
+	"strings"
 
 	"floegate/exec/fault"
 	"floegate/exec/operators"
@@ -147,7 +149,11 @@ func (p *Prepared) run(ctx context.Context, x *operators.Executor, out Output) e
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	return x.Commit(context.WithoutCancel(ctx)) // half a commit is worse than a late cancel
+	err := x.Commit(context.WithoutCancel(ctx)) // half a commit is worse than a late cancel
+	if published := p.q.Progress.TakePublished(); err != nil && published != nil {
+		return fmt.Errorf("%w; these files were published before that: %s", err, strings.Join(published, ", "))
+	}
+	return err
 }
 
 func isExport(node plan.Node) bool {

@@ -18,29 +18,6 @@ import (
 	"floegate/protocol/native"
 )
 
-type flushCloser interface {
-	io.WriteCloser
-	Flush() error
-}
-
-// must takes the results of a constructor that fails only for bad options.
-func must[T flushCloser](w T, err error) flushCloser {
-	if err != nil {
-		panic(err)
-	}
-	return w
-}
-
-var encodings = map[string]func(io.Writer) flushCloser{
-	"zstd": func(w io.Writer) flushCloser {
-		return must(zstd.NewWriter(w, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1)))
-	},
-	"lz4":     func(w io.Writer) flushCloser { return lz4.NewWriter(w) },
-	"gzip":    func(w io.Writer) flushCloser { return must(gzip.NewWriterLevel(w, gzip.BestSpeed)) },
-	"deflate": func(w io.Writer) flushCloser { return must(zlib.NewWriterLevel(w, zlib.BestSpeed)) },
-	"br":      func(w io.Writer) flushCloser { return brotli.NewWriterLevel(w, 1) },
-}
-
 // chooseEncoding returns the cheapest encoding that a client accepts, or "".
 func chooseEncoding(accepted string) string {
 	for _, name := range []string{"zstd", "lz4", "gzip", "deflate", "br"} {

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"floegate/exec/fault"
+	"floegate/protocol/formats"
 	"floegate/server/session"
 )
 
@@ -35,7 +36,7 @@ type response struct {
 	spill *os.File
 	// body is set once the status has been sent.
 	body     io.Writer
-	encoders []flushCloser
+	encoders []formats.Compressor
 	tag      string
 }
 
@@ -79,7 +80,7 @@ func (r *response) begin(status int, complete bool) error {
 	}
 	if r.body = r.w; r.encoding != "" {
 		header["Content-Encoding"] = []string{r.encoding}
-		r.push(encodings[r.encoding](r.body))
+		r.push(formats.Compressors[r.encoding](r.body))
 	}
 	if r.framed {
 		r.push(&frames{to: r.body})
@@ -93,8 +94,8 @@ func (r *response) begin(status int, complete bool) error {
 	return err
 }
 
-func (r *response) push(encoder flushCloser) {
-	r.body, r.encoders = encoder, append([]flushCloser{encoder}, r.encoders...)
+func (r *response) push(encoder formats.Compressor) {
+	r.body, r.encoders = encoder, append([]formats.Compressor{encoder}, r.encoders...)
 }
 
 func (r *response) summary(complete bool) string {

@@ -191,7 +191,7 @@ func (r *Result) Close(err error) error {
 	if q := r.Query; q != nil {
 		record.ReadRows, record.ReadBytes = q.Progress.ReadRows.Load(), q.Progress.ReadBytes.Load()
 		record.WrittenRows, record.WrittenBytes = q.Progress.WrittenRows.Load(), q.Progress.WrittenBytes.Load()
-		record.PeakMemory = q.Memory.Peak()
+		record.PeakMemory, record.Fragments = q.Memory.Peak(), q.Progress.Attempts()
 		q.Close()
 	}
 	r.session.Activity.End(r.process, record)

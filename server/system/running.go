@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"floegate/exec/fault"
+	"floegate/exec/query"
 	"floegate/exec/text"
 	"floegate/exec/types"
-	"floegate/server/activity"
 )
 
 func init() {
@@ -88,10 +88,10 @@ func listHistory(r *reading) error {
 	return nil
 }
 
-func fragmentsLiteral(fragments []activity.Fragment) string {
+func fragmentsLiteral(fragments []query.Attempt) string {
 	tuples := make([]string, len(fragments))
 	for i, f := range fragments {
-		tuples[i] = "(" + types.Quote(f.Name) + "," + types.Quote(f.Node) + "," + number(f.Rows) + "," + seconds(f.Elapsed) + ")"
+		tuples[i] = "(" + types.Quote(f.Fragment) + "," + types.Quote(f.Node) + "," + number(f.Rows) + "," + seconds(f.Elapsed) + ")"
 	}
 	return "[" + strings.Join(tuples, ",") + "]"
 }

@@ -265,6 +265,8 @@ func (u *localUpload) Commit(context.Context) error {
 	publish := u.files.Link // which, unlike a rename, refuses a name that is taken
 	if u.mode.Overwrite {
 		publish = u.files.Rename
+	} else if u.mode.Append {
+		publish = func(_, _ string) error { return u.appendStaged() }
 	}
 	if err := publish(u.staged, u.name); err != nil {
 		return localError(u.path, err)

@@ -57,6 +57,8 @@ type File interface {
 type WriteMode struct {
 	// Overwrite allows replacing an object. Otherwise Commit fails if the name is taken.
 	Overwrite bool
+	// Append adds to the end of a local file, if there is one. With WholeLines, it first ends an unfinished last line.
+	Append, WholeLines bool
 	// Private makes a file readable by its owner alone, where the store has such permissions.
 	Private bool
 }
