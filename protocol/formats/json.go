@@ -91,12 +91,14 @@ func (j jsonFormat) indented(before, after, margin, step string, deep bool) Row 
 	return row.keyed(j.Columns, func(name string) string { return j.quote(name) + ": " })
 }
 
-// indentedJSON spreads tuples and maps over lines.
+// indentedJSON spreads tuples, maps and arrays of containers over lines.
 func indentedJSON(t *types.Type, options text.Options, margin, step string) text.Appender {
 	inner := margin + step
 	switch {
 	case t.Kind == types.Map:
-		return indentedMap(t.Elem(), options, margin, step)
+		return indentedList("{}", margin, step, indentedEntry(t.Elem(), options, inner, step))
+	case t.Kind == types.Array && t.Elem().IsContainer():
+		return indentedList("[]", margin, step, indentedJSON(t.Elem(), options, inner, step))
 	case t.Kind != types.Tuple || len(t.Elems) == 0:
 		return text.NewAppender(t, text.JSON, options)
 	}
@@ -118,20 +120,25 @@ func indentedJSON(t *types.Type, options text.Options, margin, step string) text
 	}
 }
 
-func indentedMap(entry *types.Type, options text.Options, margin, step string) text.Appender {
-	key, value := text.NewAppender(entry.Elems[0], text.Raw, options), indentedJSON(entry.Elems[1], options, margin+step, step)
+func indentedEntry(entry *types.Type, options text.Options, margin, step string) text.Appender {
+	key, value := text.NewAppender(entry.Elems[0], text.Raw, options), indentedJSON(entry.Elems[1], options, margin, step)
+	return func(out []byte, v *vector.Vector, row int) []byte {
+		v, row = v.At(row)
+		return value(append(text.AppendJSON(out, key(nil, v.Children[0], row)), ": "...), v.Children[1], row)
+	}
+}
+
+func indentedList(brackets, margin, step string, element text.Appender) text.Appender {
 	return func(out []byte, v *vector.Vector, row int) []byte {
 		v, row = v.At(row)
 		if v.Offsets[row] == v.Offsets[row+1] {
-			return append(out, "{}"...)
+			return append(out, brackets...)
 		}
-		prefix := "{\n"
-		for i := v.Offsets[row]; i < v.Offsets[row+1]; i++ {
-			entries, at := v.Children[0].At(int(i))
-			out = text.AppendJSON(append(out, prefix+margin+step...), key(nil, entries.Children[0], at))
-			out, prefix = value(append(out, ": "...), entries.Children[1], at), ",\n"
+		before := brackets[:1]
+		for at := v.Offsets[row]; at < v.Offsets[row+1]; at++ {
+			out, before = element(append(out, before+"\n"+margin+step...), v.Children[0], int(at)), ","
 		}
-		return append(out, "\n"+margin+"}"...)
+		return append(out, "\n"+margin+brackets[1:]...)
 	}
 }
 

@@ -55,7 +55,10 @@ func NewNative(h Header) *Native {
 	n := &Native{revision: h.Revision, options: text.Options{Zone: h.Zone}}
 	for _, column := range h.Columns {
 		if 0 < n.revision && n.revision < revisionWithModernTypes {
-			column.Type = classicType(column.Type, n.revision)
+			column.Type = classicType(column.Type)
+		}
+		if n.revision < revisionWithZones && column.Type.Kind == types.DateTime && !column.Type.LowCardinality && !column.Type.Nullable {
+			column.Type = types.Of(types.DateTime)
 		}
 		heading := appendSized(appendSized(nil, []byte(column.Name)), []byte(column.Type.String()))
 		if n.revision >= revisionWithSerialization {
@@ -67,11 +70,11 @@ func NewNative(h Header) *Native {
 }
 
 // classicType returns the nearest type that a client of 2018 can read.
-func classicType(t *types.Type, revision int) *types.Type {
+func classicType(t *types.Type) *types.Type {
 	classic := *t
 	classic.LowCardinality, classic.Names, classic.Elems = false, nil, nil
 	for _, elem := range t.Elems {
-		classic.Elems = append(classic.Elems, classicType(elem, revision))
+		classic.Elems = append(classic.Elems, classicType(elem))
 	}
 	switch t.Kind {
 	case types.Bool:
@@ -80,10 +83,6 @@ func classicType(t *types.Type, revision int) *types.Type {
 		classic.Kind = types.Int64
 	case types.Map:
 		classic.Kind = types.Array
-	case types.DateTime:
-		if revision < revisionWithZones {
-			classic.Zone = ""
-		}
 	case types.Date32, types.DateTime64, types.Time, types.Time64, types.IPv4, types.IPv6:
 		return types.Of(types.String).WithNullable(t.Nullable)
 	case types.Tuple:
@@ -133,6 +132,9 @@ func (n *Native) appendColumn(out []byte, a *vector.Arena, t *types.Type, v *vec
 	} else if t.Nullable {
 		out = append(out, make([]byte, v.Len)...)
 	}
+	if t.Kind == types.Nothing || t.Kind == types.Tuple && len(t.Elems) == 0 {
+		return append(out, slices.Repeat([]byte{'0'}, v.Len)...)
+	}
 	switch t.Layout() {
 	case types.List:
 		for _, offset := range v.Offsets[1 : v.Len+1] {
@@ -140,9 +142,6 @@ func (n *Native) appendColumn(out []byte, a *vector.Arena, t *types.Type, v *vec
 		}
 		return n.appendColumn(out, a, t.Elem(), v.Children[0])
 	case types.Struct:
-		if len(t.Elems) == 0 {
-			return append(out, slices.Repeat([]byte{'0'}, v.Len)...)
-		}
 		for i, elem := range t.Elems {
 			out = n.appendColumn(out, a, elem, v.Children[i])
 		}

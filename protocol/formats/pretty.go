@@ -27,8 +27,6 @@ const (
 // ClickHouse's defaults.
 const (
 	maxPaddedWidth   = 250
-	maxNameWidth     = 24
-	minCutFromName   = 4
 	footerRows       = 50
 	readableAbove    = 1_000_000
 	verticalMaxRows  = 10
@@ -47,13 +45,13 @@ func init() {
 }
 
 func alignsRight(t *types.Type) bool {
-	return t.IsNumber() && t.Kind != types.Bool || t.IsDate() || t.IsDateTime() || t.Kind == types.Time || t.Kind == types.Time64
+	return t.IsNumber() && t.Kind != types.Bool || types.Date <= t.Kind && t.Kind <= types.Interval
 }
 
 // displayWidth counts the cells that a terminal gives a line which starts at that column.
 func displayWidth(line string, column int) int {
 	end := column
-	for _, r := range line {
+	for _, r := range strings.ToValidUTF8(line, "") {
 		switch kind := width.LookupRune(r).Kind(); {
 		case r == '\t':
 			end += 8 - end%8
@@ -65,15 +63,6 @@ func displayWidth(line string, column int) int {
 		}
 	}
 	return end - column
-}
-
-// shortName cuts the middle out of a name that is much wider than its values.
-func shortName(name string, valueWidth int) string {
-	runes, room := []rune(name), max(valueWidth, maxNameWidth)
-	if len(runes) < room+minCutFromName {
-		return name
-	}
-	return string(runes[:room/2]) + "⋯" + string(runes[len(runes)-(room-room/2-1):])
 }
 
 // visibleCells returns the function that gives a row's values as people read them.
@@ -157,9 +146,8 @@ func newTable(h Header, drawn frame, rows [][]string) *table {
 				widest = max(widest, displayWidth(line, start))
 			}
 		}
-		name := shortName(column.Name, widest)
-		widest = min(max(widest, displayWidth(name, start)), maxPaddedWidth)
-		t.names, t.widths, t.starts = append(t.names, name), append(t.widths, widest), append(t.starts, start)
+		widest = min(max(widest, displayWidth(column.Name, start)), maxPaddedWidth)
+		t.names, t.widths, t.starts = append(t.names, column.Name), append(t.widths, widest), append(t.starts, start)
 		start += widest + 3
 	}
 	return t
@@ -225,7 +213,7 @@ func (t *table) append(out []byte) []byte {
 func (t *table) appendFooter(out []byte) []byte {
 	switch named := len(t.rows) >= footerRows; {
 	case t.frame == noFrame && named:
-		return t.rule(append(out, '\n'), "    ", t.names)
+		return append(t.rule(append(out, '\n'), "    ", t.names), '\n')
 	case t.frame == noFrame:
 		return out
 	case t.frame == fullFrame && named:

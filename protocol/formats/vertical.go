@@ -27,10 +27,10 @@ func newVertical(h Header) (Encoder, error) {
 			out = append(out, '\n')
 		}
 		if s.Totals.Rows > 0 {
-			out = appendRecord(append(out, '\n'), "Totals:", h.Columns, cellsOf(s.Totals, 0))
+			out = appendRecord(append(out, '\n'), "Totals:", len("Totals:"), h.Columns, cellsOf(s.Totals, 0))
 		}
 		for row, title := range []string{"Min:", "Max:"}[:s.Extremes.Rows] {
-			out = appendRecord(append(out, '\n'), title, h.Columns, cellsOf(s.Extremes, row))
+			out = appendRecord(append(out, '\n'), title, len(title), h.Columns, cellsOf(s.Extremes, row))
 		}
 		return out
 	}}, nil
@@ -40,17 +40,18 @@ func appendNumberedRecord(out []byte, columns []types.Field, cells []string, num
 	if number > 1 {
 		out = append(out, '\n')
 	}
-	return appendRecord(out, fmt.Sprintf("Row %d:", number), columns, cells)
+	// ClickHouse underlines for the next number.
+	return appendRecord(out, fmt.Sprintf("Row %d:", number), len(fmt.Sprintf("Row %d:", number+1)), columns, cells)
 }
 
-func appendRecord(out []byte, title string, columns []types.Field, cells []string) []byte {
-	out = fmt.Appendf(out, "%s\n%s\n", title, strings.Repeat("─", len(title)))
+func appendRecord(out []byte, title string, underline int, columns []types.Field, cells []string) []byte {
+	out = fmt.Appendf(out, "%s\n%s\n", title, strings.Repeat("─", underline))
 	widest := 0
 	for _, column := range columns {
-		widest = max(widest, displayWidth(shortName(column.Name, 0), 0))
+		widest = max(widest, displayWidth(column.Name, 0))
 	}
 	for i, column := range columns {
-		name := shortName(column.Name, 0)
+		name := column.Name
 		out = fmt.Appendf(out, "%s: %*s%s%s\n", name, widest-displayWidth(name, 0), "", cells[i], readableTip(column.Type, cells[i]))
 	}
 	return out

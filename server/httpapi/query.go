@@ -30,8 +30,11 @@ func isOn(value string) bool { return value == "1" || strings.EqualFold(value, "
 func (api *API) serveQuery(w http.ResponseWriter, r *http.Request) {
 	reply := &response{w: w, control: http.NewResponseController(w)}
 	defer reply.release()
+	// The response ends only after the query and its session are released, since the client may send the next at once.
 	if err := api.answer(reply, r); err != nil {
 		reply.fail(err)
+	} else if reply.end(http.StatusOK) != nil {
+		panic(http.ErrAbortHandler)
 	}
 }
 
@@ -80,10 +83,7 @@ func deliver(reply *response, r *http.Request, parameters url.Values, result *se
 	}
 	header["X-ClickHouse-Timezone"] = []string{result.Query.Zone.String()}
 	if result.Columns == nil {
-		if err := result.Run(nil); err != nil {
-			return err
-		}
-		return reply.finish()
+		return result.Run(nil)
 	}
 	name := cmp.Or(result.Format, r.Header.Get("X-ClickHouse-Format"), parameters.Get("default_format"), "TabSeparated")
 	format, err := formats.Find(name)
@@ -98,10 +98,7 @@ func deliver(reply *response, r *http.Request, parameters url.Values, result *se
 		return err
 	}
 	header["X-ClickHouse-Format"], header["Content-Type"] = []string{name}, []string{format.ContentType}
-	if err := result.Write(reply, encoder); err != nil {
-		return err
-	}
-	return reply.finish()
+	return result.Write(reply, encoder)
 }
 
 func readRequest(r *http.Request, parameters url.Values) (request session.Request, err error) {

@@ -109,8 +109,6 @@ func (r *response) summary(complete bool) string {
 		p.WrittenRows.Load(), p.WrittenBytes.Load(), p.TotalRows.Load(), rows, len(r.held), time.Since(q.Start), q.Memory.Peak())
 }
 
-func (r *response) finish() error { return r.end(http.StatusOK) }
-
 func (r *response) end(status int) error {
 	if r.body == nil {
 		if err := r.begin(status, true); err != nil {
