@@ -22,7 +22,7 @@ func (f *Function) Resolve(q *query.Context, args []Arg) (Bound, error) {
 			continue
 		}
 		if arg.Type.Kind == types.Nothing {
-			return Bound{Type: types.Null, Constant: vector.Default(types.Null)}, nil
+			return constant(vector.Default(types.Null)), nil
 		}
 		seen[i].Type, canBeNull = arg.Type.NotNull(), true
 		if arg.Const != nil {
@@ -45,16 +45,19 @@ func (f *Function) Resolve(q *query.Context, args []Arg) (Bound, error) {
 		}
 		return bound, nil
 	}
-	if constant := bound.Constant; constant != nil {
-		bound.Type, bound.Encoded = constant.Type, true
-		bound.Run = func(a *vector.Arena, _ []*vector.Vector, rows int) (*vector.Vector, error) {
-			return vector.NewConstant(a, constant, rows), nil
-		}
+	if bound.Constant != nil {
+		bound = constant(bound.Constant)
 	}
 	if canBeNull {
 		bound.Type, bound.Constant, bound.strict = bound.Type.OrNull(), nil, true
 	}
 	return bound, nil
+}
+
+func constant(value *vector.Vector) Bound {
+	return Bound{Constant: value, Type: value.Type, Encoded: true, Run: func(a *vector.Arena, _ []*vector.Vector, rows int) (*vector.Vector, error) {
+		return vector.NewConstant(a, value, rows), nil
+	}}
 }
 
 // Apply runs the kernel on arguments of any encoding.

@@ -158,9 +158,13 @@ func (r *rewriter) arguments(node *ast.Call) {
 	if r.peek().isAny("DISTINCT", "ALL") && (!r.endsExpression(1) || r.ahead(1).is("*")) {
 		node.Distinct = r.advance().is("DISTINCT")
 	}
-	for more := true; more && !r.at(")"); {
+	bareLambda := r.atBareParameters()
+	for more := true; more && !r.at(")"); bareLambda = false {
 		r.accept("USING", "PARAMETERS")
 		switch pos := r.peek().pos; {
+		case bareLambda:
+			r.write(",")
+			r.lambdaBody(&ast.Lambda{Position: pos, Params: commaSeparated(r.parser, r.name)})
 		case r.at("SETTINGS") && r.ahead(2).is("="):
 			r.advance()
 			node.Settings = r.settings()
@@ -178,6 +182,15 @@ func (r *rewriter) arguments(node *ast.Call) {
 		r.unsupported("ORDER BY among a function's arguments")
 	}
 	r.expect(")")
+}
+
+// atBareParameters finds `x, y ->`, which needs no parentheses as a first argument.
+func (p *parser) atBareParameters() bool {
+	n := 0
+	for p.ahead(n).isName() && p.ahead(n+1).is(",") {
+		n += 2
+	}
+	return n > 0 && p.ahead(n).isName() && p.ahead(n+1).is("->")
 }
 
 func (p *parser) callSuffix(node *ast.Call) bool {

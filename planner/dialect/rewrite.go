@@ -152,8 +152,12 @@ func (r *rewriter) lambda() {
 		r.conditional()
 		return
 	}
+	r.lambdaBody(new(lambda))
+}
+
+func (r *rewriter) lambdaBody(lambda *ast.Lambda) {
 	r.expect("->")
-	r.open(new(lambda))
+	r.open(lambda)
 	r.write(",")
 	r.lambda()
 	r.write(")")

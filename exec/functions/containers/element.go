@@ -16,6 +16,9 @@ func init() {
 	arrays.Add("arrayElementOrNull", "array|map, any", "Is arrayElement, with NULL if absent.", element(true), scalar.SeesNulls)
 	tuples.Add("tupleElement", "tuple|array, const integer|string, any?", "Is `t.1` or `t.name`, with an optional default.", tupleElement, scalar.SeesNulls)
 	arrays.Add("length OCTET_LENGTH", "string|array|map", "Counts the bytes of a string, or the elements of an array or a map.", func(c *scalar.Call) scalar.Bound {
+		if size := c.Type(0).Size; size > 0 {
+			return scalar.ConstantInt(scalar.UInt64, int64(size))
+		}
 		return measure(c, scalar.UInt64, func(out []uint64, starts, ends []uint32) {
 			for i := range out {
 				out[i] = uint64(ends[i] - starts[i])

@@ -57,7 +57,7 @@ func init() {
 		})
 	})
 	arrays.Add("arrayDistinct", "array", "Keeps the first of each element that is not NULL.", func(c *scalar.Call) scalar.Bound {
-		return c.Return(c.Apply("arrayUnion", withoutNulls(c, c.Arg(0))))
+		return c.Return(c.Apply("arrayIntersect", withoutNulls(c, c.Arg(0))))
 	})
 	arrays.Add("arrayEnumerate", "array", "Gives 1, 2... up to an array's length.", func(c *scalar.Call) scalar.Bound {
 		return c.BuildArray(scalar.UInt32, func(b *vector.Builder, args scalar.Args, row int) {
@@ -68,8 +68,6 @@ func init() {
 	})
 	arrays.Add("arrayEnumerateUniq", "array, array...", "Numbers each element among those that equal it.", enumerate(func(_, occurrence int) int { return occurrence }))
 	arrays.Add("arrayEnumerateDense", "array, array...", "Numbers the distinct elements in order of appearance.", enumerate(func(number, _ int) int { return number + 1 }))
-	arrays.Add("arrayUnion", "array, array...", "Gives the distinct elements of all arrays.", combine(func(_, _ int) bool { return true }))
-	arrays.Add("arraySymmetricDifference", "array, array...", "Gives the distinct elements that some array lacks.", combine(func(having, all int) bool { return having < all }))
 	arrays.Add("arrayIntersect", "array, array...", "Gives the distinct elements that every array has.", intersect)
 	addPairs()
 }
@@ -94,34 +92,30 @@ func enumerate(of func(number, occurrence int) int) scalar.Binder {
 	}
 }
 
-// combine defines a function that keeps distinct elements by how many of the arrays have them.
-func combine(wanted func(having, all int) bool) scalar.Binder {
-	type element struct{ list, at, having, lastList int }
-	return func(c *scalar.Call) scalar.Bound {
-		if bound, needed := c.Unify(); needed {
-			return bound
+// common keeps the distinct elements of the first array that all the others have.
+func common(c *scalar.Call) scalar.Bound {
+	var seen numbering
+	var having []int // for each number, how many arrays in a row have it
+	return pick(c, 0, func(picked []uint32, from, to int, args scalar.Args, row int) []uint32 {
+		seen.reset()
+		start := len(picked)
+		picked = appendIf(picked, from, to, func(at int) bool { _, isNew := seen.of(at, args[0]); return isNew })
+		having = append(having[:0], make([]int, len(picked)-start)...)
+		for i, list := range args[1:] {
+			for at, end := scalar.Span(list, row); at < end; at++ {
+				if number, _ := seen.of(at, list); number < len(having) && having[number] == i {
+					having[number]++
+				}
+			}
 		}
-		var seen numbering
-		var elements []element
-		return c.BuildArray(c.Type(0).Elem(), func(b *vector.Builder, args scalar.Args, row int) {
-			seen.reset()
-			elements = elements[:0]
-			for i, list := range args {
-				for at, end := scalar.Span(list, row); at < end; at++ {
-					if number, isNew := seen.of(at, list); isNew {
-						elements = append(elements, element{i, at, 1, i})
-					} else if e := &elements[number]; e.lastList != i {
-						e.having, e.lastList = e.having+1, i
-					}
-				}
+		kept := picked[:start]
+		for number, at := range picked[start:] {
+			if having[number] == len(args)-1 {
+				kept = append(kept, at)
 			}
-			for _, e := range elements {
-				if wanted(e.having, len(args)) {
-					b.AppendRow(args[e.list].Children[0], e.at)
-				}
-			}
-		})
-	}
+		}
+		return kept
+	})
 }
 
 // intersect has the narrowest of the element types, since every result fits that.
@@ -137,14 +131,14 @@ func intersect(c *scalar.Call) scalar.Bound {
 	if narrowest.Kind == types.Nothing {
 		return scalar.Bound{Constant: vector.Default(t)}
 	}
-	terms, common := c.Terms(0), c.Common(c.Args...)
-	if slices.ContainsFunc(c.Args, func(arg functions.Arg) bool { return !arg.Type.Equal(common) }) {
+	terms, supertype := c.Terms(0), c.Common(c.Args...)
+	if slices.ContainsFunc(c.Args, func(arg functions.Arg) bool { return !arg.Type.Equal(supertype) }) {
 		for i, term := range terms {
-			terms[i] = c.Cast(term, common)
+			terms[i] = c.Cast(term, supertype)
 		}
 		return c.Return(c.Cast(c.Apply("arrayIntersect", terms...), t))
 	}
-	return combine(func(having, all int) bool { return having == all })(c)
+	return common(c)
 }
 
 func addPairs() {
@@ -192,7 +186,7 @@ func addPairs() {
 		})
 	})
 	add("arrayJaccardIndex", "Gives the size of the intersection over that of the union.", func(c *scalar.Call, _ *numbering) scalar.Bound {
-		size := func(function string) scalar.Term { return c.Apply("length", c.Apply(function, c.Terms(0)...)) }
-		return c.Return(c.Apply("divide", size("arrayIntersect"), size("arrayUnion")))
+		size := func(function string) scalar.Term { return c.Apply("arrayUniq", c.Apply(function, c.Terms(0)...)) }
+		return c.Return(c.Apply("divide", size("arrayIntersect"), size("arrayConcat")))
 	})
 }

@@ -1,8 +1,6 @@
 package logic
 
 import (
-	"slices"
-
 	"floegate/exec/functions"
 	"floegate/exec/functions/scalar"
 	"floegate/exec/simd"
@@ -25,15 +23,12 @@ func init() {
 	nulls.Add("ifNull", "any, any", "Gives the second argument where the first is NULL.", coalesce, scalar.SeesNulls, scalar.AnyCase)
 	nulls.Add("nullIf", "any, any", "Gives NULL where the arguments are equal, else the first.", nullIf, scalar.SeesNulls, scalar.AnyCase)
 	nulls.Add("assumeNotNull", "any", "Drops Nullable from a type; a NULL becomes the default value.", assumeNotNull, scalar.SeesNulls)
-	nulls.Add("firstNonDefault", "any, any...", "Gives the first argument that is not NULL, zero or empty.", func(c *scalar.Call) scalar.Bound {
-		if bound, needed := c.Unify(); needed {
-			return bound
+	nulls.Add("firstNonDefault", "any, any...", "Gives the first argument that is not its type's default value.", func(c *scalar.Call) scalar.Bound {
+		var branches []scalar.Term
+		for _, term := range c.Terms(0) {
+			branches = append(branches, c.Apply("isDistinctFrom", term, scalar.Literal(vector.Default(term.Type))), term)
 		}
-		blank := vector.Default(c.Type(0))
-		return c.Build(c.Type(0), func(b *vector.Builder, args scalar.Args, row int) {
-			found := slices.IndexFunc(args, func(arg *vector.Vector) bool { return vector.Compare(arg, row, blank, 0) != 0 })
-			b.AppendRow(args[max(found, 0)], row)
-		})
+		return c.Return(c.Apply("multiIf", append(branches, scalar.Literal(vector.Default(c.Common(c.Args...))))...))
 	}, scalar.SeesNulls)
 }
 

@@ -15,8 +15,16 @@ const tuples scalar.Family = "Tuples"
 func init() {
 	for _, name := range []string{"plus", "minus", "multiply", "divide", "modulo", "intDiv", "intDivOrZero", "positiveModulo"} {
 		title := "tuple" + strings.ToUpper(name[:1]) + name[1:]
-		each := func(c *scalar.Call) scalar.Bound { return c.Return(fieldwise(c, name, c.Terms(0)...)) }
-		tuples.Add(title, "tuple, tuple", "Applies "+name+" to each pair of fields.", each)
+		each := func(c *scalar.Call) scalar.Bound {
+			result := c.Arg(0)
+			for _, next := range c.Terms(1) {
+				if result = fieldwise(c, name, result, next); c.Failed() {
+					break
+				}
+			}
+			return c.Return(result)
+		}
+		tuples.Add(title, "tuple, tuple, tuple...", "Applies "+name+" field by field.", each)
 		if name != "plus" && name != "minus" {
 			tuples.Add(title+"ByNumber", "tuple, number", "Applies "+name+" to each field and a number.", each)
 		}
@@ -81,6 +89,8 @@ func (op operator) bindOthers(c *scalar.Call) scalar.Bound {
 		return op.shift(c, y)
 	case additive && isIntervals(x) && y.Kind == types.Interval:
 		return op.combineIntervals(c)
+	case op == plus && x.IsDate() && y.Kind == types.Time:
+		return c.Return(c.Apply("addSeconds", c.Arg(0), c.Cast(c.Arg(1), scalar.Int64)))
 	case additive && x.Kind == types.DateTime64 && y.IsNumber():
 		return op.shift(c, types.IntervalOf(types.Second))
 	case additive && (isTemporal(x) || x.Kind == types.Time) && (y.IsInteger() || y.IsFloat()):

@@ -132,20 +132,22 @@ func allGroups(byGroup bool) scalar.Binder {
 }
 
 func addMultiMatch() {
-	// matching gives the indices, from 1, of the expressions that match a row.
+	// matching gives the indices, from 1, of the expressions that match a row, ordered by where their matches end.
 	matching := func(c *scalar.Call) func(args scalar.Args, row int) []uint64 {
 		var expressions []*pattern.Regexp
 		for i, list := 0, c.Const(1).Children[0]; i < list.Len; i++ {
 			expressions = append(expressions, compile(c, list.Text(i)))
 		}
 		var indices []uint64
+		ends := make([]int, len(expressions)+1)
 		return func(args scalar.Args, row int) []uint64 {
 			indices = indices[:0]
 			for i, r := range expressions {
-				if r.Matches(args[0].Bytes(row)) {
-					indices = append(indices, uint64(i+1))
+				if match := r.Find(args[0].Bytes(row), 0); match != nil {
+					indices, ends[i+1] = append(indices, uint64(i+1)), match[1]
 				}
 			}
+			slices.SortStableFunc(indices, func(i, j uint64) int { return ends[i] - ends[j] })
 			return indices
 		}
 	}

@@ -98,22 +98,16 @@ func addParameters() {
 			})
 		})
 	}
-	family.Add("cutURLParameter", "string, const string|strings", "Removes a parameter, or several.", func(c *scalar.Call) scalar.Bound {
-		names := c.Const(1)
-		if !names.Type.IsString() {
-			names = names.Children[0]
-		}
+	family.Add("cutURLParameter", "string, const string", "Removes a parameter.", func(c *scalar.Call) scalar.Bound {
+		name := []byte(c.Text(1, ""))
 		return scalar.Rewrite(func(out, url []byte) []byte {
-			for i := range names.Len {
-				start, end := findParameter(url, names.Bytes(i))
-				if end < len(url) && end > 0 && url[end] == '&' {
-					end++
-				} else if start > 0 && url[start-1] == '&' {
-					start--
-				}
-				url = append(url[:start:start], url[end:]...)
+			start, end := findParameter(url, name)
+			if end > 0 && end < len(url) && url[end] == '&' {
+				end++
+			} else if start > 0 && url[start-1] == '&' {
+				start--
 			}
-			return append(out, url...)
+			return append(append(out, url[:start]...), url[end:]...)
 		})(c)
 	})
 }
