@@ -1,7 +1,7 @@
 export CGO_ENABLED = 0
 export AWS_EC2_METADATA_DISABLED = true
 
-.PHONY: build demo test test-race test-services lint
+.PHONY: bench build demo test test-race test-services lint
 
 build:
 	go build -o bin/floegate ./cmd/floegate
@@ -23,3 +23,7 @@ test-services:
 lint:
 	go vet -tags services ./...
 	.ci/golangci-lint run
+
+# Needs Node.js and micromamba. ARGS are those of tests/bench/race.
+bench:
+	tests/bench/race $(ARGS)
