@@ -2,6 +2,8 @@ package expr
 
 import (
 	"slices"
+	"sync"
+	"sync/atomic"
 
 	"floegate/exec/vector"
 )
@@ -38,7 +40,7 @@ func (n *node) callOnBases(f *frame) *vector.Vector {
 		}
 	}
 	// A large dictionary pays only if enough rows use it. Waiting for a share of them bounds the loss either way.
-	if m.rowsSeen += f.Rows; m.result == nil && !m.failed && 16*m.rowsSeen >= entries {
+	if m.rowsSeen += f.Rows; m.result == nil && !m.failed && 8*m.rowsSeen >= entries {
 		m.result = n.computeEntries(entries)
 		m.failed = m.result == nil
 	}
@@ -51,27 +53,66 @@ func (n *node) callOnBases(f *frame) *vector.Vector {
 	return vector.NewDictionary(f.arena, m.result, codes)
 }
 
-// computeEntries applies the call to every row of the arguments' bases. It returns nil if that fails.
-func (n *node) computeEntries(entries int) *vector.Vector {
-	var arena vector.Arena
-	defer arena.Release()
-	results := vector.NewBuilder(n.expr.Type, nil)
-	args := make([]*vector.Vector, len(n.values))
-	for from := 0; from < entries; from += vector.BlockRows {
-		arena.Reset()
-		to := min(from+vector.BlockRows, entries)
-		for i, value := range n.values {
-			if value.Encoding == vector.Constant {
-				args[i] = vector.NewConstant(&arena, value.Base, to-from)
-			} else {
-				args[i] = value.Base.Slice(&arena, from, to)
-			}
-		}
-		result, err := n.bound.Apply(&arena, args, to-from)
-		if err != nil {
+// entriesJob is the computation of a call for every row of some bases. Workers that want it share out its pieces.
+type entriesJob struct {
+	bases  []*vector.Vector
+	pieces []*vector.Vector
+	taken  atomic.Int64
+	left   sync.WaitGroup
+	// result is nil if a piece has failed.
+	result func() *vector.Vector
+}
+
+func (n *node) newJob(entries int) *entriesJob {
+	job := &entriesJob{bases: slices.Clone(n.memo.bases), pieces: make([]*vector.Vector, (entries+vector.BlockRows-1)/vector.BlockRows)}
+	job.left.Add(len(job.pieces))
+	job.result = sync.OnceValue(func() *vector.Vector {
+		if job.left.Wait(); slices.Contains(job.pieces, nil) {
 			return nil
 		}
-		results.Append(result)
+		if len(job.pieces) == 1 {
+			return job.pieces[0]
+		}
+		all := vector.NewBuilder(n.expr.Type, nil)
+		all.Reserve(entries)
+		for _, piece := range job.pieces {
+			all.Append(piece)
+		}
+		clear(job.pieces)
+		return all.Vector()
+	})
+	return job
+}
+
+// computeEntries applies the call to every row of the arguments' bases. It returns nil if that fails.
+func (n *node) computeEntries(entries int) *vector.Vector {
+	job := n.expr.latest.Load()
+	if job == nil || !slices.Equal(job.bases, n.memo.bases) {
+		earlier := job
+		if job = n.newJob(entries); entries > vector.BlockRows && !n.expr.latest.CompareAndSwap(earlier, job) {
+			return n.computeEntries(entries)
+		}
 	}
-	return results.Vector()
+	var arena vector.Arena
+	defer arena.Release()
+	for from := int(job.taken.Add(1)-1) * vector.BlockRows; from < entries; from = int(job.taken.Add(1)-1) * vector.BlockRows {
+		arena.Reset()
+		n.computePiece(&arena, job, from, min(from+vector.BlockRows, entries))
+	}
+	return job.result()
+}
+
+func (n *node) computePiece(a *vector.Arena, job *entriesJob, from, to int) {
+	defer job.left.Done()
+	args := make([]*vector.Vector, len(n.values))
+	for i, value := range n.values {
+		if value.Encoding == vector.Constant {
+			args[i] = vector.NewConstant(a, value.Base, to-from)
+		} else {
+			args[i] = value.Base.Slice(a, from, to)
+		}
+	}
+	if result, err := n.bound.Apply(a, args, to-from); err == nil {
+		job.pieces[from/vector.BlockRows] = result.As(a, n.expr.Type).Clone()
+	}
 }

@@ -6,6 +6,7 @@ package expr
 
 import (
 	"slices"
+	"sync/atomic"
 
 	"floegate/exec/functions"
 	_ "floegate/exec/functions/builtin" // whoever computes expressions needs the functions
@@ -48,6 +49,9 @@ type Expr struct {
 	Set    *Set
 	// Volatility is the highest of any function in the tree.
 	Volatility functions.Volatility
+
+	// latest is the last computation over a large dictionary, which other workers may join.
+	latest atomic.Pointer[entriesJob]
 }
 
 // Ref returns an expression that reads the column.

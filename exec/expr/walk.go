@@ -121,7 +121,7 @@ func (e *Expr) Substitute(definitions map[ID]*Expr) *Expr {
 	if len(e.Args) == 0 {
 		return e
 	}
-	changed := *e
+	changed := Expr{Kind: e.Kind, Type: e.Type, Name: e.Name, Params: e.Params, Set: e.Set, Volatility: e.Volatility}
 	changed.Args = make([]*Expr, len(e.Args))
 	for i, arg := range e.Args {
 		changed.Args[i] = arg.Substitute(definitions)

@@ -58,19 +58,20 @@ func Partition(a *vector.Arena, hashes []uint64, count int) (rows, offsets []uin
 // Bucket sorts row numbers by their ids, which are below count. Those of id i are rows[offsets[i]:offsets[i+1]],
 // in their original order.
 func Bucket(a *vector.Arena, ids []uint32, count int) (rows, offsets []uint32) {
-	offsets = vector.Zeros[uint32](a, count+2)
-	counts := offsets[2:]
-	for _, id := range ids {
-		counts[id]++
+	// Ranks are taken in a pass of their own: a loop that both updates counters and stores where they point makes the
+	// processor give up on running ahead.
+	offsets, ranks := vector.Zeros[uint32](a, count+1), vector.Alloc[uint32](a, len(ids))
+	counts := offsets[1:]
+	for row, id := range ids {
+		rank := counts[id]
+		ranks[row], counts[id] = rank, rank+1
 	}
-	for i := 2; i < len(offsets); i++ {
+	for i := 1; i < len(offsets); i++ {
 		offsets[i] += offsets[i-1]
 	}
 	rows = vector.Alloc[uint32](a, len(ids))
-	next := offsets[1:] // each start, once advanced to its end, is the next one's start
 	for row, id := range ids {
-		rows[next[id]] = uint32(row)
-		next[id]++
+		rows[offsets[id]+ranks[row]] = uint32(row)
 	}
-	return rows, offsets[:count+1]
+	return rows, offsets
 }

@@ -64,6 +64,11 @@ func (t *Table) Len() int {
 	return len(last.pairs.words)
 }
 
+// IsDense reports whether the table is an array, which stays fast at sizes where a hash table would not.
+func (t *Table) IsDense() bool {
+	return len(t.steps) == 1 && t.steps[0].pairs != nil && t.steps[0].pairs.slots == nil
+}
+
 // Insert returns the number of each row's key, adding the new ones. Columns must have the table's layouts.
 func (t *Table) Insert(a *vector.Arena, keys []*vector.Vector) []uint32 {
 	return t.inserter.Find(a, keys)
@@ -103,6 +108,18 @@ func (t *Table) Keys(a *vector.Arena, ids []uint32) []*vector.Vector {
 		ids = earlier
 	}
 	return keys
+}
+
+// Values returns all the keys of a table of one column, by number. It copies none that are strings or 8 bytes wide,
+// so in a table without an account the result is cheap, and outlives later inserts.
+func (t *Table) Values() *vector.Vector {
+	switch s := t.steps[0]; {
+	case s.values != nil:
+		return s.values.stored()
+	case s.pairs.tags == nil:
+		return fromWords(nil, s.typ, s.pairs.words)
+	}
+	return t.Keys(nil, vector.Sequence(nil, 0, t.Len()))[0]
 }
 
 // Cursor looks up keys in a table that no longer changes. Each goroutine needs its own.

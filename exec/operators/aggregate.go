@@ -20,11 +20,19 @@ const (
 	firstCompaction = 384 << 20
 )
 
+// aggregator is the state of an aggregation on all workers.
+type aggregator struct {
+	*aggregation
+	x       *Executor
+	parent  *memory.Account
+	file    *spillFile
+	budget  int64
+	workers lanes[*aggregateLane]
+}
+
 type aggregateLane struct {
-	local  *groupTable
-	parent *memory.Account
-	file   *spillFile
-	budget int64
+	*aggregator
+	local *groupTable
 
 	// These are set once the local table is full.
 	hot          *hashing.Cursor // nil if too few rows find their key there
@@ -33,73 +41,97 @@ type aggregateLane struct {
 }
 
 func (x *Executor) aggregate(ctx context.Context, node *plan.Aggregate, into Consumer) error {
-	g, err := bindAggregation(x.Query, node)
+	g, err := bindAggregation(x.Query, node, nil)
 	if err != nil {
 		return err
 	}
-	account, budget := x.Query.Memory.Child(), x.budget()
-	defer account.Release()
-	var file spillFile
-	defer file.Close()
-	var workers lanes[*aggregateLane]
-	newLane := func() *aggregateLane {
-		return workers.add(&aggregateLane{local: g.newTable(account), parent: account, file: &file, budget: budget})
-	}
-	if err := x.Run(ctx, node.Input, func(*Worker) (vector.Emit, error) { return newLane().add, nil }); err != nil {
+	byValue := &aggregator{aggregation: g, x: x, parent: x.Query.Memory.Child(), file: new(spillFile), budget: x.budget()}
+	defer byValue.parent.Release()
+	defer byValue.file.Close()
+	byCode := codedAggregator{byValue: byValue}
+	if err := x.Run(ctx, node.Input, byCode.newLane); err != nil {
 		return err
 	}
-	if len(workers.all) == 0 {
-		newLane()
+	return byCode.finish(ctx, into)
+}
+
+func (a *aggregator) newLane() *aggregateLane {
+	return a.workers.add(&aggregateLane{aggregator: a, local: a.newTable(a.parent)})
+}
+
+// serialMerge is the most groups, over all workers' tables but the first, that one goroutine merges.
+const serialMerge = 32 * localGroups
+
+// finish emits the groups, with their results or all their states.
+func (a *aggregator) finish(ctx context.Context, exportAll bool, into Consumer) error {
+	if len(a.workers.all) == 0 {
+		a.newLane()
 	}
-	if slices.ContainsFunc(workers.all, func(l *aggregateLane) bool { return l.rows != nil }) {
-		return x.finishPartitioned(ctx, workers.all, into)
+	result, others := a.workers.all[0].local, 0
+	for _, lane := range a.workers.all[1:] {
+		others += lane.local.len()
 	}
-	result := workers.all[0].local
+	if others > serialMerge && a.codes == 0 || slices.ContainsFunc(a.workers.all, func(l *aggregateLane) bool { return l.rows != nil }) {
+		return a.finishPartitioned(ctx, exportAll, into)
+	}
 	defer result.release()
-	for _, lane := range workers.all[1:] {
+	for _, lane := range a.workers.all[1:] {
 		if err := lane.local.save(result.merge); err != nil {
 			return err
 		}
 		lane.local.release()
 	}
-	return x.Work(ctx, into, func(_ *Worker, emit vector.Emit) error { return result.emit(x.Query.BlockRows(), false, emit) })
+	return a.x.Work(ctx, into, func(_ *Worker, emit vector.Emit) error { return result.emit(a.x.Query.BlockRows(), exportAll, emit) })
 }
 
-func (l *aggregateLane) add(block vector.Block) error {
-	local := l.local
-	if l.rows == nil {
-		err := local.add(block)
-		if local.table != nil && (local.len() >= localGroups || local.account.Used() > l.budget/2) {
-			l.startPartitions()
-			l.hot = local.table.Cursor()
-		}
-		return err
+func (l *aggregateLane) checkLocal() {
+	table := l.local.table
+	if table != nil && (table.Len() >= localGroups && !table.IsDense() || l.local.account.Used() > l.budget/2) {
+		l.startPartitions()
+		l.hot = table.Cursor()
 	}
-	local.arena.Reset()
-	if l.hot != nil {
-		var err error
+}
+
+// add takes a block of the keys and arguments.
+func (l *aggregateLane) add(block vector.Block) (err error) {
+	if l.rows == nil {
+		defer l.checkLocal()
+		return l.local.add(block)
+	}
+	if l.local.arena.Reset(); l.hot != nil {
 		if block, err = l.addHot(block); err != nil || block.Rows == 0 {
 			return err
 		}
 	}
-	l.rows.append(&local.arena, block)
-	if l.rows.account.Used()+l.states.account.Used() > l.compactAt {
+	return l.setAside(l.rows, block)
+}
+
+// merge takes a block of the keys and states.
+func (l *aggregateLane) merge(block vector.Block) error {
+	if l.rows == nil {
+		defer l.checkLocal()
+		return l.local.merge(block)
+	}
+	l.local.arena.Reset()
+	return l.setAside(l.states, block)
+}
+
+func (l *aggregateLane) setAside(to *partitions, block vector.Block) error {
+	if to.append(&l.local.arena, block); l.rows.account.Used()+l.states.account.Used() > l.compactAt {
 		return l.compact()
 	}
 	return nil
 }
 
 func (l *aggregateLane) startPartitions() {
-	g := l.local.aggregation
-	l.rows = newPartitions(g.input, g.keys, l.parent)
-	l.states = newPartitions(g.saved, plan.Positions(g.Keys, g.Keys), l.parent)
+	l.rows, l.states = newPartitions(l.input, l.keys, l.parent), newPartitions(l.saved, l.keys, l.parent)
 	l.compactAt = min(firstCompaction, l.budget)
 }
 
 // addHot updates the groups that the local table has, and returns the other rows.
 func (l *aggregateLane) addHot(block vector.Block) (rest vector.Block, _ error) {
 	a := &l.local.arena
-	ids := l.hot.Find(a, block.Pick(l.local.keys).Columns)
+	ids := l.hot.Find(a, block.Columns[:len(l.keys)])
 	isNew := vector.Alloc[uint8](a, len(ids))
 	simd.InRange(isNew, ids, hashing.Missing, hashing.Missing)
 	found := vector.SelectZeros(a, isNew)
@@ -117,7 +149,7 @@ func (l *aggregateLane) addHot(block vector.Block) (rest vector.Block, _ error) 
 // compact turns the rows set aside into states, and spills those if they still take too much memory.
 func (l *aggregateLane) compact() error {
 	for partition, states := range l.states.buffers {
-		table := l.local.newTable(l.parent)
+		table := l.newTable(l.parent)
 		onDisk := states.spilled
 		states.spilled = nil
 		err := l.drainInto(table, partition)
@@ -139,7 +171,8 @@ func (l *aggregateLane) drainInto(table *groupTable, partition int) error {
 	return l.rows.buffers[partition].drain(table.add)
 }
 
-func (x *Executor) finishPartitioned(ctx context.Context, workers []*aggregateLane, into Consumer) error {
+func (a *aggregator) finishPartitioned(ctx context.Context, exportAll bool, into Consumer) error {
+	x, workers := a.x, a.workers.all
 	// The local tables hold each group's earliest rows, so their states are merged first.
 	earliest := make([]*partitions, len(workers))
 	err := x.each(ctx, len(workers), func(i int) error {
@@ -148,14 +181,14 @@ func (x *Executor) finishPartitioned(ctx context.Context, workers []*aggregateLa
 			lane.startPartitions()
 		}
 		defer lane.local.release()
-		earliest[i] = newPartitions(lane.local.saved, lane.states.keys, lane.parent)
+		earliest[i] = newPartitions(a.saved, a.keys, a.parent)
 		return lane.local.save(func(block vector.Block) error { earliest[i].append(&lane.local.arena, block); return nil })
 	})
 	if err != nil {
 		return err
 	}
 	return x.eachPartition(ctx, partitionCount, into, func(partition int, emit vector.Emit) error {
-		table := workers[0].local.newTable(workers[0].parent)
+		table := a.newTable(a.parent)
 		defer table.release()
 		for i, lane := range workers {
 			if err := earliest[i].buffers[partition].drain(table.merge); err != nil {
@@ -165,6 +198,6 @@ func (x *Executor) finishPartitioned(ctx context.Context, workers []*aggregateLa
 				return err
 			}
 		}
-		return table.emit(x.Query.BlockRows(), false, emit)
+		return table.emit(x.Query.BlockRows(), exportAll, emit)
 	})
 }

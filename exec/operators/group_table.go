@@ -1,36 +1,53 @@
 package operators
 
 import (
+	"slices"
+
 	"floegate/exec/aggregates"
 	"floegate/exec/expr"
 	"floegate/exec/hashing"
 	"floegate/exec/memory"
 	"floegate/exec/plan"
 	"floegate/exec/query"
+	"floegate/exec/simd"
 	"floegate/exec/types"
 	"floegate/exec/vector"
 )
 
-// aggregation is an Aggregate node, bound to its functions and to positions in its input.
+// aggregation is an Aggregate node, bound to its functions. It takes blocks of the keys and then the other arguments.
 type aggregation struct {
 	*plan.Aggregate
-	bounds       []aggregates.Bound
-	keys         []int
+	bounds []aggregates.Bound
+	// reads says where those columns are in the node's input, and keys and args where they are among them.
+	reads, keys  []int
 	args         [][]int
 	input, saved []*types.Type // saved is the keys and then the exported states
+	// codes, if positive, says that the one key is a number below it, which can be its group's number.
+	codes int
 }
 
-func bindAggregation(q *query.Context, node *plan.Aggregate) (*aggregation, error) {
-	input := node.Input.Columns()
-	g := &aggregation{Aggregate: node, keys: plan.Positions(input, node.Keys), input: expr.Types(input), saved: expr.Types(node.Keys)}
+// bindAggregation takes the keys for which there is a base as UInt32 codes.
+func bindAggregation(q *query.Context, node *plan.Aggregate, bases []*vector.Vector) (*aggregation, error) {
+	g, columns := &aggregation{Aggregate: node}, slices.Clone(node.Keys)
+	for i := range columns {
+		if g.keys = append(g.keys, i); bases != nil && bases[i] != nil {
+			columns[i] = expr.Column{Type: types.Of(types.UInt32)}
+		}
+	}
+	g.saved = expr.Types(columns)
 	for _, call := range node.Calls {
 		bound, err := aggregates.Resolve(q, call.Name, call.Params, call.ArgTypes)
 		if err != nil {
 			return nil, err
 		}
-		g.bounds, g.args = append(g.bounds, bound), append(g.args, plan.Positions(input, call.Args))
-		g.saved = append(g.saved, bound.Partial)
+		for _, arg := range call.Args {
+			if expr.Position(columns, arg.ID) < 0 {
+				columns = append(columns, arg)
+			}
+		}
+		g.bounds, g.args, g.saved = append(g.bounds, bound), append(g.args, plan.Positions(columns, call.Args)), append(g.saved, bound.Partial)
 	}
+	g.input, g.reads = expr.Types(columns), plan.Positions(node.Input.Columns(), slices.Concat(node.Keys, columns[len(node.Keys):]))
 	return g, nil
 }
 
@@ -38,14 +55,17 @@ func bindAggregation(q *query.Context, node *plan.Aggregate) (*aggregation, erro
 type groupTable struct {
 	*aggregation
 	account *memory.Account
-	table   *hashing.Table // nil without keys
+	table   *hashing.Table // nil without keys, or with codes
+	used    []uint8        // which codes have rows
 	states  []aggregates.State
 	arena   vector.Arena
 }
 
 func (g *aggregation) newTable(parent *memory.Account) *groupTable {
 	t := &groupTable{aggregation: g, account: parent.Child()}
-	if len(g.keys) > 0 {
+	if g.codes > 0 {
+		t.used = memory.Make[uint8](t.account, g.codes)
+	} else if len(g.keys) > 0 {
 		t.table = hashing.New(g.saved[:len(g.keys)], t.account)
 	}
 	for _, bound := range g.bounds {
@@ -62,7 +82,7 @@ func (t *groupTable) release() {
 
 func (t *groupTable) len() int {
 	if t.table == nil {
-		return 1
+		return max(t.codes, 1)
 	}
 	return t.table.Len()
 }
@@ -80,13 +100,18 @@ func (t *groupTable) insert(keys []*vector.Vector, rows int) aggregates.Groups {
 	if t.table != nil {
 		groups.IDs = t.table.Insert(&t.arena, keys)
 		t.resize()
+	} else if used := t.used; used != nil {
+		groups.IDs = vector.Values[uint32](keys[0])
+		for _, code := range groups.IDs {
+			used[code] = 1
+		}
 	}
 	return groups
 }
 
 // add takes a block of the input.
 func (t *groupTable) add(block vector.Block) error {
-	return t.update(t.insert(block.Pick(t.keys).Columns, block.Rows), block)
+	return t.update(t.insert(block.Columns[:len(t.keys)], block.Rows), block)
 }
 
 func (t *groupTable) update(groups aggregates.Groups, block vector.Block) (err error) {
@@ -117,14 +142,27 @@ func (t *groupTable) merge(block vector.Block) error {
 // save emits the keys and exported states.
 func (t *groupTable) save(emit vector.Emit) error { return t.emit(vector.BlockRows, true, emit) }
 
+// groupsIn returns the groups in a range of numbers, and their keys.
+func (t *groupTable) groupsIn(from, to int) (ids []uint32, keys []*vector.Vector) {
+	if t.used != nil {
+		ids = vector.Select(&t.arena, t.used[from:to])
+		simd.Widen(ids, ids, uint32(from))
+		return ids, []*vector.Vector{vector.Of(t.saved[0], ids...)}
+	}
+	if ids = vector.Sequence(&t.arena, from, to); t.table != nil {
+		keys = t.table.Keys(&t.arena, ids)
+	}
+	return ids, keys
+}
+
 func (t *groupTable) emit(blockRows int, exportAll bool, emit vector.Emit) error {
 	for from := 0; from < t.len(); from += blockRows {
 		t.arena.Reset()
-		ids := vector.Sequence(&t.arena, from, min(from+blockRows, t.len()))
-		block := vector.Block{Rows: len(ids)}
-		if t.table != nil {
-			block.Columns = t.table.Keys(&t.arena, ids)
+		ids, keys := t.groupsIn(from, min(from+blockRows, t.len()))
+		if len(ids) == 0 {
+			continue
 		}
+		block := vector.Block{Columns: keys, Rows: len(ids)}
 		for i, state := range t.states {
 			if exportAll || t.Calls[i].Exports {
 				block.Columns = append(block.Columns, state.Export(&t.arena, ids))

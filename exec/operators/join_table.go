@@ -99,7 +99,7 @@ func (t *joinTable) encode(column *vector.Vector) *vector.Vector {
 			return column
 		}
 	}
-	return vector.NewDictionary(nil, distinct.Keys(nil, vector.Sequence(nil, 0, distinct.Len()))[0], codes)
+	return vector.NewDictionary(nil, distinct.Values(), codes)
 }
 
 // take returns rows of a right column. In a small table they are codes, so that functions run once for each of its rows.

@@ -1,5 +1,7 @@
 package types
 
+import "slices"
+
 // Layout is how the values of a type lie in a vector. Kernels are chosen by layout, not by kind.
 type Layout uint8
 
@@ -82,3 +84,8 @@ var Pow10 = func() (powers [MaxShortDecimal + 1]int64) {
 	}
 	return powers
 }()
+
+// IsFixedSize reports whether all values of t take the same room.
+func (t *Type) IsFixedSize() bool {
+	return t.Kind != String && t.Layout() != List && !slices.ContainsFunc(t.Elems, func(elem *Type) bool { return !elem.IsFixedSize() })
+}

@@ -45,6 +45,8 @@ type Vector struct {
 	// computed from it can be remembered under its pointer. It may have rows that no code refers to.
 	Base  *Vector
 	Codes []uint32
+	// Distinct marks a Base that has each value once and serves many blocks, so that codes can stand for values.
+	Distinct bool
 }
 
 // New returns a flat vector of a fixed-width type for the caller to fill. Its values start out arbitrary.
@@ -116,7 +118,7 @@ func (v *Vector) As(a *Arena, t *types.Type) *Vector {
 	retyped := a.Header(*v)
 	retyped.Type = t
 	if !t.Nullable {
-		retyped.Nulls = nil
+		retyped.Nulls, retyped.Distinct = nil, v.Distinct && v.Nulls == nil
 	}
 	if v.Base != nil {
 		retyped.Base = v.Base.As(nil, t)
@@ -127,7 +129,7 @@ func (v *Vector) As(a *Arena, t *types.Type) *Vector {
 // WithNulls returns a flat vector as Nullable, with that mask in place of its own.
 func (v *Vector) WithNulls(a *Arena, nulls []uint8) *Vector {
 	masked := a.Header(*v)
-	masked.Type, masked.Nulls = v.Type.OrNull(), nulls
+	masked.Type, masked.Nulls, masked.Distinct = v.Type.OrNull(), nulls, false
 	return masked
 }
 
