@@ -95,7 +95,7 @@ func withMap(inner Function) Function {
 		keys := Collect{}.Bound(nil, []*types.Type{key, types.Of(types.UInt32)})
 		return Bound{Type: result, Partial: partial, New: func(account *memory.Account) State {
 			entries := hashing.New([]*types.Type{types.Of(types.UInt32), key}, account)
-			return &byKey{result, partial, entries, keys.New(account), bound.New(account)}
+			return &byKey{result, partial, entries, keys.New(account), bound.New(account), inner.Name == "sum"}
 		}}, nil
 	}
 	return f
@@ -107,6 +107,8 @@ type byKey struct {
 	entries         *hashing.Table
 	keys            State // collects, for each group, its keys and their entry numbers
 	inner           State
+	// dropsZeros is how ClickHouse sums arrays of keys and values, though not maps.
+	dropsZeros bool
 }
 
 func (m *byKey) Resize(groups int) { m.keys.Resize(groups) }
@@ -175,6 +177,18 @@ func (m *byKey) Result(a *vector.Arena, groups []uint32) (*vector.Vector, error)
 		return nil, err
 	case m.result.Kind == types.Map:
 		return vector.NewList(a, m.result, offsets, vector.NewStruct(a, m.result.Elem(), len(ids), keys, values)), nil
+	case m.dropsZeros:
+		var kept []uint32
+		ends := vector.Zeros[uint32](a, len(offsets))
+		for i, end := range offsets[1:] {
+			for at := offsets[i]; at < end; at++ {
+				if values.Float(int(at)) != 0 {
+					kept = append(kept, at)
+				}
+			}
+			ends[i+1] = uint32(len(kept))
+		}
+		offsets, keys, values = ends, keys.Take(a, kept), values.Take(a, kept)
 	}
 	return vector.NewStruct(a, m.result, len(groups),
 		vector.NewList(a, m.result.Elems[0], offsets, keys), vector.NewList(a, m.result.Elems[1], offsets, values)), nil

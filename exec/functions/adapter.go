@@ -77,9 +77,18 @@ func (b *Bound) Apply(a *vector.Arena, args []*vector.Vector, rows int) (*vector
 		}
 		plain[i] = arg
 	}
+	if nulls != nil && b.Type.IsContainer() {
+		// A container cannot be NULL, so it is computed from the default value in place of each NULL.
+		for i, arg := range args {
+			if mask := arg.NullMask(a); mask != nil {
+				present := vector.SelectZeros(a, mask)
+				plain[i] = plain[i].Take(a, present).Scatter(a, present, rows)
+			}
+		}
+	}
 	result, err := b.Run(a, plain, rows)
-	if nulls != nil && (err != nil || b.Type.IsContainer()) {
-		// The value under a NULL must neither raise an error nor show in a container, which cannot be NULL.
+	if nulls != nil && err != nil {
+		// The value under a NULL must not raise an error.
 		present := vector.SelectZeros(a, nulls)
 		taken := vector.Block{Columns: plain}.Take(a, present)
 		if result, err = b.Run(a, taken.Columns, taken.Rows); err != nil {
@@ -90,7 +99,7 @@ func (b *Bound) Apply(a *vector.Arena, args []*vector.Vector, rows int) (*vector
 	if err != nil {
 		return nil, err
 	}
-	if nulls != nil {
+	if nulls != nil && !b.Type.IsContainer() {
 		result = result.Unwrap(a)
 		result = result.WithNulls(a, union(a, nulls, result.Nulls))
 	}

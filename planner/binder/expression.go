@@ -97,7 +97,7 @@ func callTerm(e *expr.Expr, function string, args ...term) term {
 	switch {
 	case function == "array":
 		t.name = "[" + namesOf(args) + "]"
-	case function == "tuple" && len(args) != 1:
+	case function == "tuple":
 		t.name = "(" + namesOf(args) + ")"
 	default:
 		t.name = function + "(" + namesOf(args) + ")"
@@ -147,7 +147,11 @@ func (s *scope) bindCall(call *ast.Call) (term, error) {
 	if err != nil {
 		return term{}, fmt.Errorf("%w, at %s", err, call.Where())
 	}
-	return callTerm(e, call.Name, args...), nil
+	t := callTerm(e, call.Name, args...)
+	if e.Kind == expr.Constant && isLiteralList(call, call.Name) {
+		t.name = literalName(e.Value, 0)
+	}
+	return t, nil
 }
 
 // constantIn returns the constant that e reads from every row of node, or else e.

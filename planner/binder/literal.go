@@ -1,8 +1,8 @@
 package binder
 
 import (
-	"math"
 	"math/bits"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -39,15 +39,46 @@ func bindLiteral(l *ast.Literal) term {
 		return term{Expr: integerConstant(narrowest(bits.Len64(uint64(^l.Int))+1, true), l.Int), name: strconv.FormatInt(l.Int, 10)}
 	case ast.Float:
 		value := vector.Of(types.Of(types.Float64), l.Float)
-		name := text.Format(value, 0, text.Raw, text.Options{})
-		if !strings.ContainsAny(name, ".e") && !math.IsInf(l.Float, 0) && !math.IsNaN(l.Float) {
-			name += "."
-		}
-		return term{Expr: expr.NewConstant(value), name: name}
+		return term{Expr: expr.NewConstant(value), name: literalName(value, 0)}
 	case ast.String:
 		return term{Expr: expr.Text(l.Text), name: types.Quote(l.Text)}
 	}
 	return term{Expr: expr.NewConstant(vector.Default(types.Null)), name: "NULL"}
+}
+
+// isLiteralList reports whether e is a literal, or nested brackets of one kind around literals. ClickHouse names
+// such a list by its value.
+func isLiteralList(e ast.Expr, function string) bool {
+	call, isCall := e.(*ast.Call)
+	if _, isLiteral := e.(*ast.Literal); isLiteral || !isCall {
+		return isLiteral
+	}
+	return call.Bracketed && call.Name == function && (function == "array" || len(call.Args) > 1) &&
+		!slices.ContainsFunc(call.Args, func(arg ast.Expr) bool { return !isLiteralList(arg, function) })
+}
+
+func literalName(v *vector.Vector, row int) string {
+	var parts []string
+	switch v, row = v.At(row); {
+	case v.IsNull(row):
+	case v.Type.Kind == types.Array:
+		for at := v.Offsets[row]; at < v.Offsets[row+1]; at++ {
+			parts = append(parts, literalName(v.Children[0], int(at)))
+		}
+		return "[" + strings.Join(parts, ", ") + "]"
+	case v.Type.Kind == types.Tuple:
+		for _, field := range v.Children {
+			parts = append(parts, literalName(field, row))
+		}
+		return "(" + strings.Join(parts, ", ") + ")"
+	case v.Type.Kind == types.Bool:
+		return strconv.FormatInt(v.Int(row), 10)
+	}
+	name := text.Format(v, row, text.Quoted, text.Options{})
+	if v.Type.IsFloat() && strings.Trim(name, "-0123456789") == "" {
+		name += "."
+	}
+	return name
 }
 
 func (s *scope) bindParameter(p *ast.Parameter) (term, error) {

@@ -26,7 +26,11 @@ func (c caster) toTemporal(from, to *types.Type) converter {
 		return c.toTime(from, to)
 	case temporal && to.IsDate():
 		return func(a *vector.Arena, v *vector.Vector) *vector.Vector {
-			return scalar.Store(a, to, scalar.LocalDays(a, v, zone))
+			days := scalar.LocalDays(a, v, zone)
+			for i := 0; i < len(days) && from.Kind == types.DateTime && to.Kind == types.Date; i++ {
+				days[i] = max(days[i], 0) // west of Greenwich, the default DateTime lies in 1969
+			}
+			return scalar.Store(a, to, days)
 		}
 	case from.IsDate():
 		zone, unit := c.Zone(to.Zone), types.Pow10[to.Scale]

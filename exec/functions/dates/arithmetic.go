@@ -96,7 +96,7 @@ func unitsSinceEpoch(unit types.Unit, seconds, nanoseconds int64, zone *calendar
 	case types.Second, types.Minute:
 		return calendar.FloorDiv(seconds, secondsInUnit[unit])
 	case types.Hour:
-		return calendar.FloorDiv(seconds, 3600)
+		return calendar.FloorDiv(seconds+zone.Offset(seconds)%3600, 3600)
 	}
 	day := calendar.FloorDiv(zone.Local(seconds), secondsPerDay)
 	switch unit {
@@ -113,7 +113,7 @@ func placeInUnit(unit types.Unit, seconds, nanoseconds int64, zone *calendar.Zon
 	if unit < types.Second {
 		return nanoseconds % types.Pow10[9-scaleOfUnit[unit]]
 	} else if unit < types.Day {
-		return calendar.FloorMod(seconds, secondsInUnit[unit])*1e9 + nanoseconds
+		return calendar.FloorMod(zone.Local(seconds), secondsInUnit[unit])*1e9 + nanoseconds
 	}
 	local := zone.Local(seconds)
 	day, days := calendar.FloorDiv(local, secondsPerDay), int64(0)

@@ -74,7 +74,7 @@ func (p period) bind(c *scalar.Call, t *types.Type) scalar.Bound {
 	case p.unit > types.Day:
 		return ofDay(c, scalar.Date32, zoneName, p.firstDay)
 	case p.unit == types.Day && t.Kind == types.DateTime:
-		return ofDay(c, t, zoneName, func(days int64) int64 { return min(max(zone.StartOfDay(p.firstDay(days)), 0), math.MaxUint32) })
+		return ofDay(c, t, zoneName, func(days int64) int64 { return min(max(zone.StartOfDay(p.firstDay(max(days, 0))), 0), math.MaxUint32) })
 	case p.unit == types.Day:
 		return ofDay(c, t, zoneName, func(days int64) int64 { return zone.StartOfDay(p.firstDay(days)) })
 	case c.Type(0).IsDate():
@@ -85,6 +85,9 @@ func (p period) bind(c *scalar.Call, t *types.Type) scalar.Bound {
 	bound := c.Block(t, func(a *vector.Arena, args scalar.Args, rows int) *vector.Vector {
 		out := vector.Alloc[int64](a, rows)
 		p.floorSeconds(out, scalar.Seconds(a, args[0]), zone)
+		for i := 0; i < rows && t.Kind == types.DateTime && !zone.IsUTC(); i++ {
+			out[i] = max(out[i], 0) // the hour of the default DateTime may have begun in 1969
+		}
 		return scalar.Store(a, t, out)
 	})
 	if p.unit != types.Hour || p.count == 1 {

@@ -35,11 +35,11 @@ func init() {
 	})
 }
 
-// truthType is Bool if any argument is.
+// truthType is Bool if any argument is plain Bool.
 func truthType(c *scalar.Call) *types.Type {
 	kind, nullable := types.UInt8, false
 	for _, arg := range c.Args {
-		if nullable = nullable || arg.Type.Nullable; arg.Type.Kind == types.Bool {
+		if nullable = nullable || arg.Type.Nullable; arg.Type.Kind == types.Bool && !arg.Type.Nullable {
 			kind = types.Bool
 		}
 	}

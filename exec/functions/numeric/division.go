@@ -133,10 +133,10 @@ func guarded(function string, orNull bool) scalar.Binder {
 	return func(c *scalar.Call) scalar.Bound {
 		x, y := c.Type(0), c.Type(1)
 		fails := c.Apply("equals", c.Arg(1), scalar.IntLiteral(scalar.UInt8, 0))
-		if x.IsSigned() && y.IsSigned() && function != "divide" {
-			lowest, _ := scalar.Range(x)
-			fails = c.Apply("or", fails, c.Apply("and",
-				c.Apply("equals", c.Arg(0), scalar.IntLiteral(x, int64(lowest.Lo))), c.Apply("equals", c.Arg(1), scalar.IntLiteral(y, -1))))
+		if left, right := operator(function).operandTypes(x, y); x.IsInteger() && y.IsInteger() && left.IsSigned() && function != "divide" {
+			lowest, _ := scalar.Range(left)
+			fails = c.Apply("or", fails, c.Apply("and", c.Apply("equals", c.Cast(c.Arg(0), left), scalar.IntLiteral(left, int64(lowest.Lo))),
+				c.Apply("equals", c.Cast(c.Arg(1), right), scalar.IntLiteral(scalar.Int64, -1))))
 		}
 		divisor := c.Apply("if", fails, c.Cast(scalar.IntLiteral(scalar.UInt8, 1), y), c.Arg(1))
 		result := c.Apply(function, c.Arg(0), divisor)
