@@ -9,6 +9,10 @@ build:
 demo: build
 	bin/floegate demo
 
+# Rewrites the pages that list a registry.
+docs: build
+	bin/floegate local -f TSVRaw < docs/settings.sql > docs/settings.md
+
 test:
 	go test ./...
 

@@ -3,11 +3,13 @@ package server
 import (
 	"context"
 	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"log/slog"
 	"net"
 	"net/http"
+	"os"
 	"strconv"
 	"strings"
 	"sync"
@@ -15,6 +17,7 @@ import (
 	"time"
 
 	"floegate/exec/fault"
+	"floegate/protocol/peer"
 	"floegate/server/cluster"
 	"floegate/server/config"
 	"floegate/server/console"
@@ -59,11 +62,7 @@ func Start(c *config.Config, log *slog.Logger) (*Server, error) {
 	ctx, abort := context.WithCancelCause(context.Background())
 	s.abort = abort
 	if len(c.Clusters) > 0 {
-		n.Cluster, err = cluster.Start(n.environment.Attach(ctx), cluster.Config{
-			Node: n.Node, Listen: net.JoinHostPort(c.Listen, strconv.Itoa(c.PeerPort)), Secret: c.ClusterSecret,
-			Clusters: c.Clusters, Memory: n.Memory, Logger: log,
-		})
-		if err != nil {
+		if err := n.join(ctx, c); err != nil {
 			abort(err)
 			return nil, errors.Join(err, tcp.Close(), web.Close())
 		}
@@ -78,6 +77,26 @@ func Start(c *config.Config, log *slog.Logger) (*Server, error) {
 	s.serving.Go(func() { _ = s.http.Serve(web) })
 	log.Info("ready", "node", n.Node.Name, "tcp", s.TCPAddress, "http", s.HTTPAddress)
 	return s, nil
+}
+
+func (n *node) join(ctx context.Context, c *config.Config) (err error) {
+	member := cluster.Config{
+		Node: n.Node, Listen: net.JoinHostPort(c.Listen, strconv.Itoa(c.PeerPort)), Secret: c.ClusterSecret,
+		Clusters: c.Clusters, Memory: n.Memory, Logger: n.log,
+	}
+	if c.PeerTLS != (config.PeerTLS{}) {
+		certificate, err := tls.LoadX509KeyPair(c.PeerTLS.CertFile, c.PeerTLS.KeyFile)
+		if err != nil {
+			return fmt.Errorf("peer_tls: %w", err)
+		}
+		authorities := x509.NewCertPool()
+		if content, err := os.ReadFile(c.PeerTLS.CAFile); !authorities.AppendCertsFromPEM(content) {
+			return errors.Join(errors.New("peer_tls: ca_file holds no certificate"), err)
+		}
+		member.TLS = peer.MutualTLS(certificate, authorities)
+	}
+	n.Cluster, err = cluster.Start(n.environment.Attach(ctx), member)
+	return err
 }
 
 func (n *node) listen(c *config.Config) (tcp, web net.Listener, err error) {

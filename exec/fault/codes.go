@@ -78,6 +78,7 @@ var (
 	AllConnectionTriesFailed               = define(279, "ALL_CONNECTION_TRIES_FAILED")
 	ChildWasNotExitedNormally              = define(302, "CHILD_WAS_NOT_EXITED_NORMALLY")
 	TooDeepRecursion                       = define(306, "TOO_DEEP_RECURSION")
+	TooManyBytes                           = define(307, "TOO_MANY_BYTES")
 	FunctionCannotHaveParameters           = define(309, "FUNCTION_CANNOT_HAVE_PARAMETERS")
 	ValueIsOutOfRangeOfDataType            = define(321, "VALUE_IS_OUT_OF_RANGE_OF_DATA_TYPE")
 	CannotConvertCharset                   = define(346, "CANNOT_CONVERT_CHARSET")

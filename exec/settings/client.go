@@ -7,6 +7,8 @@ type Result struct {
 	Offset                 int    `name:"offset" default:"0" doc:"Rows to drop from the start of a result."`
 	MaxResultRows          int    `name:"max_result_rows" default:"0" doc:"Rows beyond which result_overflow_mode applies; 0 means no limit."`
 	MaxResultBytes         int    `name:"max_result_bytes" default:"0" doc:"Bytes beyond which result_overflow_mode applies; 0 means no limit."`
+	MaxRowsToRead          int    `name:"max_rows_to_read" default:"0" doc:"A query that reads more rows fails; 0 means no limit."`
+	MaxBytesToRead         int    `name:"max_bytes_to_read" default:"0" doc:"A query that reads more bytes fails; 0 means no limit."`
 	ResultOverflowMode     string `name:"result_overflow_mode" default:"throw" oneof:"throw,break" doc:"Whether too large a result fails or is cut short."`
 	Extremes               bool   `name:"extremes" default:"0" doc:"Add each column's least and greatest value to a result."`
 	AdditionalTableFilters string `name:"additional_table_filters" default:"{}" doc:"Conditions to add wherever the named tables are read."`
@@ -16,6 +18,14 @@ type Result struct {
 	HTTPCompression    bool   `name:"enable_http_compression" default:"0" doc:"Compress an HTTP response as Accept-Encoding allows."`
 	HTTPProgress       bool   `name:"send_progress_in_http_headers" default:"0" doc:"Add an X-ClickHouse-Progress header to an HTTP response."`
 	HTTPWaitForEnd     bool   `name:"http_wait_end_of_query" default:"0" doc:"Hold an HTTP response back until the query has ended."`
+}
+
+// Insert holds the settings of INSERT INTO FUNCTION.
+type Insert struct {
+	OverwriteFile  bool `name:"engine_file_truncate_on_insert" default:"0" doc:"INSERT INTO FUNCTION file may replace a file."`
+	OverwriteS3    bool `name:"s3_truncate_on_insert" default:"0" doc:"INSERT INTO FUNCTION s3 may replace an object."`
+	OverwriteAzure bool `name:"azure_truncate_on_insert" default:"0" doc:"INSERT INTO FUNCTION azureBlobStorage may replace a blob."`
+	OverwriteHDFS  bool `name:"hdfs_truncate_on_insert" default:"0" doc:"INSERT INTO FUNCTION hdfs may replace a file."`
 }
 
 // Output holds the settings of the output formats.

@@ -5,6 +5,7 @@ package settings
 type Settings struct {
 	Result
 	Output
+	Insert
 
 	MaxThreads       int     `name:"max_threads" default:"0" doc:"Threads for one query on one node; 0 means one a core."`
 	MaxBlockSize     int     `name:"max_block_size" default:"65409" doc:"Most rows in a block; the engine may use fewer."`

@@ -161,7 +161,7 @@ func (s *Scope) Database(ctx context.Context, name string) (Database, error) {
 
 // Table implements source.Catalog.
 func (s *Scope) Table(ctx context.Context, q *query.Context, database, name string) (source.Table, error) {
-	if table := s.External[name]; table != nil && database == "" {
+	if table := s.External[name]; table != nil && (database == "" || database == q.Database) {
 		return table, nil
 	}
 	holder, err := s.Database(ctx, cmp.Or(database, q.Database))

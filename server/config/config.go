@@ -38,6 +38,7 @@ type Config struct {
 
 	Clusters      map[string][]string `yaml:"clusters"`
 	ClusterSecret string              `yaml:"cluster_secret"`
+	PeerTLS       PeerTLS             `yaml:"peer_tls"`
 
 	// MaxMemory, DataCache and MetadataCache are derived from the machine's memory if they are nil.
 	MaxMemory            *Size   `yaml:"max_memory"`
@@ -60,6 +61,12 @@ type Config struct {
 type TLS struct {
 	CertFile string `yaml:"cert_file"`
 	KeyFile  string `yaml:"key_file"`
+}
+
+// PeerTLS, if set, authenticates the nodes of a cluster to each other in place of the secret.
+type PeerTLS struct {
+	TLS    `yaml:",inline"`
+	CAFile string `yaml:"ca_file"`
 }
 
 // User is someone who may log in.

@@ -14,6 +14,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/johannesboyne/gofakes3"
@@ -42,15 +43,25 @@ func StartS3(files map[string][]byte) (*httptest.Server, error) {
 	return httptest.NewServer(gofakes3.New(store).Server()), nil
 }
 
+// The ports that FreePorts hands out lie below those that the system gives to connections and to listeners on port 0,
+// which would otherwise take one now and then before its owner starts.
+const firstPort, portCount = 12_000, 20_000
+
+var portsTried = func() *atomic.Uint32 {
+	var tried atomic.Uint32
+	tried.Store(uint32(time.Now().Nanosecond()))
+	return &tried
+}()
+
 // FreePorts returns ports of the loopback address that nothing listens on just now.
-func FreePorts(count int) (ports []int, _ error) {
-	for range count {
-		listener, err := net.Listen("tcp", "127.0.0.1:0")
-		if err != nil {
+func FreePorts(count int) (ports []int, err error) {
+	for attempt := 0; len(ports) < count; attempt++ {
+		port := firstPort + int(portsTried.Add(1)%portCount)
+		if listener, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", port)); err == nil {
+			ports, _ = append(ports, port), listener.Close()
+		} else if attempt > portCount {
 			return nil, err
 		}
-		defer listener.Close()
-		ports = append(ports, listener.Addr().(*net.TCPAddr).Port)
 	}
 	return ports, nil
 }

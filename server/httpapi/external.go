@@ -38,7 +38,8 @@ func readForm(r *http.Request, body io.ReadCloser, parameters url.Values) (map[s
 		if err != nil {
 			return nil, fault.CannotReadAllData.Errorf("cannot read the form: %w", err)
 		}
-		if part.FileName() == "" {
+		// clickhouse-go sends a file with an empty name.
+		if !strings.Contains(part.Header.Get("Content-Disposition"), "filename=") {
 			parameters.Set(part.FormName(), string(content))
 		} else {
 			files[cmp.Or(part.FormName(), "_data")] = content

@@ -95,6 +95,9 @@ func (r *Result) Run(emit vector.Emit) (err error) {
 	if r.Query.Settings.Extremes {
 		emit = r.withExtremes(emit)
 	}
+	if s := &r.Query.Settings; s.MaxRowsToRead > 0 || s.MaxBytesToRead > 0 {
+		go r.watchReading()
+	}
 	totals := func(block vector.Block) error {
 		r.summary.Totals = block.Clone()
 		return nil
@@ -102,10 +105,34 @@ func (r *Result) Run(emit vector.Emit) (err error) {
 	if err := r.produce(engine.Output{Rows: r.bounded(emit), Totals: totals}); err != nil && !errors.Is(err, errEnough) {
 		return err
 	}
+	if err := r.checkReading(); err != nil && !r.writes() { // an export that has been committed stands
+		return err
+	}
 	s := &r.summary
 	s.RowsBeforeLimit, s.Elapsed = s.Rows, time.Since(r.info.Start)
 	s.ReadRows, s.ReadBytes = r.Query.Progress.ReadRows.Load(), r.Query.Progress.ReadBytes.Load()
 	return nil
+}
+
+func (r *Result) writes() bool { return r.prepared != nil && r.prepared.Writes() }
+
+func (r *Result) checkReading() error {
+	s, read := &r.Query.Settings, r.Query.Progress
+	switch {
+	case s.MaxRowsToRead > 0 && read.ReadRows.Load() > int64(s.MaxRowsToRead):
+		return fault.TooManyRows.Errorf("limit for rows to read exceeded: max_rows_to_read is %d", s.MaxRowsToRead)
+	case s.MaxBytesToRead > 0 && read.ReadBytes.Load() > int64(s.MaxBytesToRead):
+		return fault.TooManyBytes.Errorf("limit for bytes to read exceeded: max_bytes_to_read is %d", s.MaxBytesToRead)
+	}
+	return nil
+}
+
+func (r *Result) watchReading() {
+	for ; r.ctx.Err() == nil; time.Sleep(10 * time.Millisecond) {
+		if err := r.checkReading(); err != nil {
+			r.cancel(err)
+		}
+	}
 }
 
 func (r *Result) bounded(emit vector.Emit) vector.Emit {
@@ -135,7 +162,7 @@ func (r *Result) bounded(emit vector.Emit) vector.Emit {
 			}
 		}
 		// An export's report is cut short, but never the export.
-		if (room == 0 || overflows) && (r.prepared == nil || !r.prepared.Writes()) {
+		if (room == 0 || overflows) && !r.writes() {
 			return errEnough
 		}
 		return nil

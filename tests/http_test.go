@@ -1,0 +1,173 @@
+package tests
+
+import (
+	"bytes"
+	"compress/gzip"
+	"errors"
+	"io"
+	"mime/multipart"
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/ClickHouse/ch-go/compress"
+
+	"floegate/exec/fault"
+	"floegate/protocol/native"
+	"floegate/tests/harness"
+)
+
+type reply struct {
+	status int
+	header http.Header
+	body   string
+	err    error
+}
+
+// call makes a request. Headers are written "Name: value".
+func call(t *testing.T, method, url, body string, headers ...string) reply {
+	request, err := http.NewRequest(method, url, strings.NewReader(body))
+	harness.Check(t, err)
+	for _, header := range headers {
+		name, value, _ := strings.Cut(header, ": ")
+		if request.Header.Set(name, value); name == "Host" {
+			request.Host = value
+		}
+	}
+	response, err := http.DefaultClient.Do(request)
+	harness.Check(t, err)
+	defer response.Body.Close()
+	content, err := io.ReadAll(response.Body)
+	return reply{response.StatusCode, response.Header, string(content), err}
+}
+
+func (r reply) expect(t *testing.T, status int, mention string) {
+	t.Helper()
+	if r.status != status || !strings.Contains(r.body, mention) || r.err != nil {
+		t.Errorf("got %d %.300q, %v; want %d with %q", r.status, r.body, r.err, status, mention)
+	}
+}
+
+func TestHTTPRequests(t *testing.T) {
+	node := harness.Start(t, 1, "")[0]
+	base := "http://" + node.HTTP
+	call(t, "GET", base+"/ping", "").expect(t, 200, "Ok.\n")
+	call(t, "GET", base+"/ready", "").expect(t, 200, "Ok.\n")
+	call(t, "GET", base+"/?query=SELECT+1+AS+a;&default_format=JSONEachRow", "").expect(t, 200, `{"a":1}`)
+	call(t, "POST", base+"/?query=SELECT", "'a' FORMAT CSV", "X-ClickHouse-Format: JSON").expect(t, 200, "\"a\"\n")
+	call(t, "POST", base+"/?database=system&param_n=[1,2]", "SELECT {n:Array(UInt8)}, currentDatabase()").expect(t, 200, "[1,2]\tsystem")
+	call(t, "POST", base, "SELEC 1").expect(t, 400, "Code: 62. DB::Exception: ")
+	call(t, "POST", base, "").expect(t, 400, "SYNTAX_ERROR")
+	call(t, "POST", base, "SELECT 1 FORMAT Jason").expect(t, 404, "Maybe you meant: JSON")
+	call(t, "POST", base+"/?database=none", "SELECT 1").expect(t, 404, "UNKNOWN_DATABASE")
+	call(t, "POST", base+"/?query=%zz", "").expect(t, 400, "percent-encoded")
+	call(t, "POST", base, "SELECT '"+strings.Repeat("a", 16<<20)+"'").expect(t, 400, "the limit is")
+	call(t, "GET", base+"/metrics", "").expect(t, 200, "# TYPE floegate_queries_total counter\nfloegate_queries_total 8\n")
+
+	header := call(t, "POST", base+"/?query_id=mine", "SELECT number FROM numbers(7) WHERE number > 4").header
+	if summary := header.Get("X-ClickHouse-Summary"); header.Get("X-ClickHouse-Query-Id") != "mine" ||
+		!strings.Contains(summary, `"read_rows":"7"`) || !strings.Contains(summary, `"result_rows":"2"`) {
+		t.Errorf("headers: %v", header)
+	}
+}
+
+func TestErrorAfterTheFirstByte(t *testing.T) {
+	node := harness.Start(t, 1, "")[0]
+	const sql = "SELECT number, throwIf(number = 3000000) FROM system.numbers"
+	r := call(t, "POST", node.URL(), sql)
+	if tag := r.header.Get("X-ClickHouse-Exception-Tag"); !errors.Is(r.err, io.ErrUnexpectedEOF) ||
+		!strings.Contains(r.body, "__exception__\r\n"+tag+"\r\nCode: 395") {
+		t.Errorf("the transfer ended with %v after %q", r.err, r.body[len(r.body)-300:])
+	}
+	node.With("wait_end_of_query=1").Refuses(t, sql, fault.FunctionThrowIfValueIsNonZero, "")
+	const large = "SELECT number FROM numbers(3000000)"
+	if node.With("wait_end_of_query=1").Query(t, large) != node.With("max_threads=1").Query(t, large) {
+		t.Error("a result that was held back differs from a streamed one")
+	}
+}
+
+func TestHTTPCompression(t *testing.T) {
+	node := harness.Start(t, 1, "")[0]
+	var zipped bytes.Buffer
+	w := gzip.NewWriter(&zipped)
+	_, err := io.WriteString(w, "SELECT 42")
+	harness.Check(t, errors.Join(err, w.Close()))
+	r := call(t, "POST", node.With("enable_http_compression=1").URL(), zipped.String(), "Content-Encoding: gzip", "Accept-Encoding: zstd;q=0, gzip")
+	unzipped, err := gzip.NewReader(strings.NewReader(r.body))
+	harness.Check(t, err)
+	if body, err := io.ReadAll(unzipped); string(body) != "42\n" || err != nil {
+		t.Errorf("got %q, %v", body, err)
+	}
+	call(t, "POST", node.URL(), zipped.String()[:20], "Content-Encoding: gzip").expect(t, 500, "CANNOT_READ_ALL_DATA")
+
+	framed, err := native.Codecs["LZ4"].AppendFrames(nil, []byte("SELECT 42"))
+	harness.Check(t, err)
+	r = call(t, "POST", node.With("compress=1", "decompress=1").URL(), string(framed))
+	if body, _ := io.ReadAll(compress.NewReader(strings.NewReader(r.body))); string(body) != "42\n" {
+		t.Errorf("got %q", body)
+	}
+}
+
+func TestHTTPSessions(t *testing.T) {
+	node := harness.Start(t, 1, "")[0]
+	session := node.With("session_id=a")
+	session.With("session_check=1").Refuses(t, "SELECT 1", fault.SessionNotFound, "")
+	session.Query(t, "SET limit = 1")
+	session.Expect(t, "SELECT * FROM numbers(2)", "0")
+	node.Expect(t, "SELECT * FROM numbers(2)", "0\n1")
+	ended := runForever(t, session.With("query_id=long"), node)
+	session.Refuses(t, "SELECT 1", fault.SessionIsLocked, "")
+	node.With("query_id=long").Refuses(t, "SELECT 1", fault.QueryWithSameIDIsAlreadyRunning, "")
+	node.Expect(t, "KILL QUERY WHERE query_id = 'long' SYNC", "finished\tlong\tdefault\t"+endless)
+	if err := <-ended; fault.CodeOf(err) != fault.QueryWasCancelled {
+		t.Errorf("the killed query ended with %v", err)
+	}
+	session.With("close_session=1").Expect(t, "SELECT * FROM numbers(2)", "0")
+	session.Expect(t, "SELECT * FROM numbers(2)", "0\n1")
+}
+
+const endless = "SELECT sum(number) FROM system.numbers"
+
+// runForever starts a query that never ends, and returns once the observer sees it.
+func runForever(t *testing.T, node, observer harness.Node) <-chan error {
+	ended := make(chan error, 1)
+	go func() {
+		_, err := node.Try(endless)
+		ended <- err
+	}()
+	harness.Eventually(t, "the query to start", func() bool { return strings.Contains(observer.Query(t, "SHOW PROCESSLIST"), endless) })
+	return ended
+}
+
+func TestExternalTablesOverHTTP(t *testing.T) {
+	node := harness.Start(t, 1, "")[0]
+	post := func(format, content string) reply {
+		var body bytes.Buffer
+		form := multipart.NewWriter(&body)
+		file, err := form.CreateFormFile("sent", "sent.txt")
+		harness.Check(t, err)
+		_, err = io.WriteString(file, content)
+		harness.Check(t, errors.Join(err, form.WriteField("sent_structure", "n UInt8, s String"), form.WriteField("sent_format", format), form.Close()))
+		return call(t, "POST", node.With("query=SELECT sum(n), max(s) FROM sent").URL(), body.String(), "Content-Type: "+form.FormDataContentType())
+	}
+	post("TSV", "1\ta\n2\tb\n").expect(t, 200, "3\tb\n")
+	post("CSVWithNames", "\ufeffn,s\r\n1,a\r\n2,\"b\"\r\n").expect(t, 200, "3\tb\n")
+	post("CSV", "1,a\n300,b\n").expect(t, 400, "row 2, column n")
+	post("Native", node.Query(t, "SELECT toUInt8(number) AS n, 'b' AS s FROM numbers(3) FORMAT Native")).expect(t, 200, "3\tb\n")
+}
+
+func TestOtherOriginsAreRefused(t *testing.T) {
+	node := harness.Start(t, 1, "allowed_origins: [https://dashboards.example]")[0]
+	url := node.With("query=SELECT 1").URL()
+	for _, header := range []string{
+		"Origin: https://other.example", "Origin: null", "Sec-Fetch-Site: cross-site", "Sec-Fetch-Site: same-site",
+		"Referer: http://other.example/page", "Host: rebound.example",
+	} {
+		call(t, "GET", url, "", header).expect(t, 403, "ACCESS_DENIED")
+	}
+	call(t, "POST", url, "", "Origin: http://"+node.HTTP).expect(t, 200, "1\n")
+	r := call(t, "POST", url, "", "Origin: https://dashboards.example", "Sec-Fetch-Site: cross-site")
+	if r.expect(t, 200, "1\n"); r.header.Get("Access-Control-Allow-Origin") != "https://dashboards.example" {
+		t.Errorf("headers: %v", r.header)
+	}
+}
