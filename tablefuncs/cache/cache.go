@@ -149,17 +149,16 @@ func (c *Cache) Put(key Key, value Value) {
 
 // Admits reports whether a value of about that size is worth building. Once the cache is full, that is so only if the
 // key was last asked for after the entry that it would displace was. So one long scan displaces nothing, a repeated
-// one keeps the part that fits, and a new working set moves in on its second use.
-func (c *Cache) Admits(key Key, size int64) bool {
+// one keeps the part that fits, and a new working set moves in on its second use. A doubtful value always
+// waits for that.
+func (c *Cache) Admits(key Key, size int64, doubtful bool) bool {
 	if size > c.capacity/2 {
 		return false
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.used+size <= c.capacity {
-		return true
-	}
-	if c.refused[key].After(c.recent.prev.used) {
+	asked, before := c.refused[key]
+	if fits := c.used+size <= c.capacity; fits && (before || !doubtful) || asked.After(c.recent.prev.used) {
 		delete(c.refused, key)
 		return true
 	}

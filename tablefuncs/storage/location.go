@@ -170,3 +170,44 @@ func parseS3(site *url.URL, path string) (Location, error) {
 	}
 	return l, nil
 }
+
+// Base returns the last segment of a path.
+func Base(path string) string { return path[strings.LastIndexByte(path, '/')+1:] }
+
+// SplitURI returns the bucket and the path of a URI in a table's metadata.
+func SplitURI(uri string) (bucket, path string) {
+	scheme, rest, hasScheme := strings.Cut(uri, ":/")
+	if !hasScheme || strings.Contains(scheme, "/") {
+		return "", strings.TrimPrefix(uri, "./")
+	}
+	authority := ""
+	if rest, hasAuthority := strings.CutPrefix(rest, "/"); hasAuthority {
+		authority, path, _ = strings.Cut(rest, "/")
+	} else {
+		path = rest
+	}
+	if kind := KindOf(uri); kind == Local || kind == HDFS {
+		return "", "/" + path
+	}
+	bucket, _, _ = strings.Cut(authority, "@") // Azure's container@account
+	return bucket, path
+}
+
+// Reaches reports whether a URI in a table's metadata names this kind of store.
+func (l Location) Reaches(uri string) bool {
+	return KindOf(uri) == l.Kind || l.Kind == HDFS && strings.HasPrefix(uri, "/")
+}
+
+var schemes = map[string]Kind{
+	"file": Local, "hdfs": HDFS, "viewfs": HDFS, "http": Web, "https": Web,
+	"s3": S3, "s3a": S3, "s3n": S3, "gs": S3, "gcs": S3, "oss": S3,
+	"abfs": Azure, "abfss": Azure, "wasb": Azure, "wasbs": Azure, "az": Azure,
+}
+
+// KindOf returns the kind of store that a URI's scheme names, or "" for an unknown one.
+func KindOf(uri string) Kind {
+	if scheme, _, found := strings.Cut(uri, ":/"); found && !strings.Contains(scheme, "/") {
+		return schemes[strings.ToLower(scheme)]
+	}
+	return Local
+}

@@ -100,3 +100,27 @@ func WriteAll(ctx context.Context, store Store, path string, mode WriteMode, dat
 	}
 	return upload.Commit(ctx)
 }
+
+// Stream reads a whole object, and fails if it is no longer the version that was listed.
+func Stream(ctx context.Context, l Location, listed Object) (io.ReadCloser, error) {
+	store, err := Open(ctx, l)
+	if err != nil {
+		return nil, err
+	}
+	body, now, err := store.Get(ctx, listed.Path)
+	if err == nil && listed.Version != "" && now.Version != listed.Version {
+		_ = body.Close()
+		return nil, changed(l.String())
+	}
+	return body, err
+}
+
+// ReadListed returns the whole of what Stream would.
+func ReadListed(ctx context.Context, l Location, listed Object) ([]byte, error) {
+	body, err := Stream(ctx, l, listed)
+	if err != nil {
+		return nil, err
+	}
+	defer body.Close()
+	return io.ReadAll(body)
+}

@@ -1,0 +1,210 @@
+package packed
+
+import (
+	"math/bits"
+	"slices"
+	"unsafe"
+
+	"floegate/exec/hashing"
+	"floegate/exec/memory"
+	"floegate/exec/simd"
+	"floegate/exec/types"
+	"floegate/exec/vector"
+)
+
+// Build packs a column of so many rows, which it reads a segment at a time.
+func Build(t *types.Type, rows int, read func(a *vector.Arena, from, to int) (*vector.Vector, error)) (*Chunk, error) {
+	b := builder{scratch: memory.NewAccount("cache", nil, 0), bases: map[*vector.Vector]bool{}}
+	defer b.scratch.Release()
+	defer b.arena.Release()
+	root := b.newPacker(t)
+	c := &Chunk{segments: make([]segment, (rows+SegmentRows-1)/SegmentRows)}
+	for i := range c.segments {
+		b.arena.Reset()
+		v, err := read(&b.arena, i*SegmentRows, min((i+1)*SegmentRows, rows))
+		if err != nil {
+			return nil, err
+		}
+		root.pack(&c.segments[i], v)
+	}
+	root.finish()
+	for i := range c.segments {
+		c.size += b.sizeOf(&c.segments[i])
+	}
+	return c, nil
+}
+
+type builder struct {
+	arena   vector.Arena
+	scratch *memory.Account
+	// bases are the dictionaries counted so far.
+	bases map[*vector.Vector]bool
+}
+
+// packer packs one level of a type.
+type packer struct {
+	*builder
+	typ      *types.Type
+	children []*packer
+	// Strings are numbered across all segments, whether or not the file had one dictionary for them.
+	strings *hashing.Table
+	coded   []*segment
+}
+
+func (b *builder) newPacker(t *types.Type) *packer {
+	p := &packer{builder: b, typ: t}
+	if t.Layout() == types.Bytes {
+		p.strings = hashing.New([]*types.Type{t}, b.scratch)
+	}
+	for _, elem := range t.Elems {
+		p.children = append(p.children, b.newPacker(elem))
+	}
+	return p
+}
+
+func (p *packer) pack(s *segment, v *vector.Vector) {
+	s.typ, s.rows = p.typ, v.Len
+	switch {
+	case v.Len == 0:
+		s.flat = v.Clone()
+	case p.strings != nil:
+		s.narrow, p.coded = narrowed(p.strings.Insert(&p.arena, []*vector.Vector{v}), nil), append(p.coded, s)
+	case p.typ.IsContainer():
+		v = v.Unwrap(&p.arena)
+		if p.typ.Layout() == types.List {
+			s.narrow = narrowed(v.Offsets, nil)
+		}
+		s.children = make([]segment, len(p.children))
+		for i, child := range p.children {
+			child.pack(&s.children[i], v.Children[i])
+		}
+	default:
+		p.packFixed(s, v)
+	}
+}
+
+// dictionaryGain is how many times smaller codes must be than values to be worth a look-up for each row.
+const dictionaryGain = 4
+
+func (p *packer) packFixed(s *segment, v *vector.Vector) {
+	flat, width := v.Unwrap(&p.arena), p.typ.Layout().Width()
+	var integers narrow
+	if p.typ.Layout().IsInteger() {
+		integers = narrowedVector(flat)
+		width = integers.width
+	}
+	switch {
+	case v.Encoding == vector.Dictionary && dictionaryGain*max(widthOf(uint64(v.Base.Len-1)), 1) <= width:
+		s.dictionary, s.narrow = v.Base, narrowed(v.Codes, nil)
+	case !p.typ.Layout().IsInteger():
+		s.flat = flat.Clone()
+	case simd.Any(flat.Nulls):
+		s.narrow, s.nulls = integers, slices.Clone(flat.Nulls)
+	default:
+		s.narrow = integers
+	}
+}
+
+// mostDistinct is the share of distinct strings above which a dictionary saves too little to pay for its look-ups.
+const mostDistinct = 0.75
+
+func (p *packer) finish() {
+	for _, child := range p.children {
+		child.finish()
+	}
+	if len(p.coded) == 0 {
+		return
+	}
+	rows := 0
+	for _, s := range p.coded {
+		rows += s.rows
+	}
+	entries := p.strings.Keys(nil, vector.Sequence(nil, 0, p.strings.Len()))[0].Flatten(nil)
+	keep := float64(entries.Len) <= mostDistinct*float64(rows)
+	if keep {
+		entries = exactCopy(entries)
+	}
+	for _, s := range p.coded {
+		if s.dictionary = entries; !keep {
+			p.arena.Reset()
+			*s = segment{typ: s.typ, rows: s.rows, flat: exactCopy(s.read(&p.arena, 0, s.rows, nil).Unwrap(&p.arena))}
+		}
+	}
+}
+
+// exactCopy clones flat strings, end to end and with no spare capacity.
+func exactCopy(v *vector.Vector) *vector.Vector {
+	offsets := make([]uint32, v.Len+1)
+	for row := range v.Len {
+		offsets[row+1] = offsets[row] + v.Ends[row] - v.Starts[row]
+	}
+	text := make([]byte, offsets[v.Len])
+	for row := range v.Len {
+		copy(text[offsets[row]:], v.Bytes(row))
+	}
+	out := vector.NewBytes(nil, v.Type, text, offsets)
+	if simd.Any(v.Nulls) {
+		out.Nulls = slices.Clone(v.Nulls)
+	}
+	return out
+}
+
+func (b *builder) sizeOf(s *segment) int {
+	size := int(unsafe.Sizeof(*s)) + len(s.data) + len(s.nulls)
+	for _, v := range []*vector.Vector{s.flat, s.dictionary} {
+		if v != nil && !b.bases[v] {
+			b.bases[v] = true
+			size += cap(v.Data) + 4*len(v.Starts) + len(v.Nulls)
+		}
+	}
+	for i := range s.children {
+		size += b.sizeOf(&s.children[i])
+	}
+	return size
+}
+
+func narrowedVector(v *vector.Vector) narrow {
+	switch v.Type.Layout() {
+	case types.U8, types.I8:
+		return narrow{width: 1, data: slices.Clone(v.Data[:v.Len])}
+	case types.U16, types.I16:
+		return narrowed(vector.Values[int16](v), v.Nulls)
+	case types.U32, types.I32:
+		return narrowed(vector.Values[int32](v), v.Nulls)
+	}
+	return narrowed(vector.Values[int64](v), v.Nulls)
+}
+
+// widthOf returns the bytes, 0 or a power of two, that hold a distance.
+func widthOf(distance uint64) int {
+	return [...]int{0, 1, 2, 4, 4, 8, 8, 8, 8}[(bits.Len64(distance)+7)/8]
+}
+
+// narrowed packs integers. The values under NULLs wrap into the range of the others.
+func narrowed[T types.Integer](values []T, nulls []uint8) narrow {
+	low, high := simd.MinMax(values)
+	if first := slices.Index(nulls, 0); first >= 0 {
+		low, high = values[first], values[first]
+		for row, value := range values {
+			if nulls[row] == 0 {
+				low, high = min(low, value), max(high, value)
+			}
+		}
+	}
+	n := narrow{base: uint64(low), width: widthOf(uint64(high) - uint64(low))}
+	if n.width == int(unsafe.Sizeof(low)) {
+		n.base = 0 // so that reading copies nothing
+	}
+	n.data = vector.Alloc[byte](nil, n.width*len(values))
+	switch n.width {
+	case 1:
+		simd.Widen(n.data, values, -uint8(n.base))
+	case 2:
+		simd.Widen(memory.Cast[uint16](n.data), values, -uint16(n.base))
+	case 4:
+		simd.Widen(memory.Cast[uint32](n.data), values, -uint32(n.base))
+	case 8:
+		simd.Widen(memory.Cast[uint64](n.data), values, -n.base)
+	}
+	return n
+}

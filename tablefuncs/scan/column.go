@@ -1,0 +1,151 @@
+package scan
+
+import (
+	"sync"
+
+	"floegate/exec/types"
+	"floegate/exec/vector"
+	"floegate/tablefuncs/cache"
+	"floegate/tablefuncs/packed"
+	"floegate/tablefuncs/parquet"
+)
+
+// groupColumn is one column of a row group. With neither a constant nor a projection, it is the row number.
+type groupColumn struct {
+	group      *group
+	typ        *types.Type
+	constant   *vector.Vector
+	projection *parquet.Projection
+	// pages is set if the column has to be read, and cached too if the data cache held it at that time.
+	pages  *parquet.Column
+	cached *packed.Chunk
+
+	deciding sync.Once
+	fills    bool
+	fill     func() (*packed.Chunk, error)
+}
+
+// largestCached keeps a chunk's text within 32-bit offsets.
+const largestCached = 1 << 30
+
+func (c *groupColumn) key() cache.Key {
+	return cache.Key{Scope: c.group.task.file.scope, Name: c.projection.Signature, Part: [2]int64{int64(c.group.index)}}
+}
+
+func (c *groupColumn) open() {
+	g, s := c.group, c.group.task.scanner
+	c.pages = c.projection.Open(g.index, &g.source, s.q.Memory)
+	if c.usesCache() {
+		c.cached, _ = s.caches.Data.Get(c.key()).(*packed.Chunk)
+	}
+}
+
+func (c *groupColumn) usesCache() bool {
+	t := c.group.task
+	return t.scanner.q.Settings.UseDataCache && t.scanner.Generation+t.Version != ""
+}
+
+// fillsCache decides, once, whether to decode the whole column for the cache. A query that wants only a little of it
+// would be slowed most, so it fills the cache only if another has wanted the column lately.
+func (c *groupColumn) fillsCache(sparse bool) bool {
+	c.deciding.Do(func() {
+		s := c.group.task.scanner
+		_, size := c.projection.Sizes(c.group.index)
+		size += 2 * int64(c.group.rows)
+		stopsSoon := 0 < s.Limit && s.Limit < int64(c.group.rows) && s.Order == nil
+		c.fills = c.usesCache() && size <= largestCached && s.caches.Data.Admits(c.key(), size, sparse || stopsSoon)
+		c.fill = sync.OnceValues(func() (*packed.Chunk, error) { return cache.Load(s.ctx, s.caches.Data, c.key(), c.pack) })
+	})
+	return c.fills
+}
+
+func (c *groupColumn) pack() (*packed.Chunk, error) {
+	reader := c.pages.NewReader()
+	defer reader.Close()
+	return packed.Build(c.typ, c.group.rows, func(a *vector.Arena, from, to int) (*vector.Vector, error) {
+		if err := c.group.task.scanner.ctx.Err(); err != nil {
+			return nil, err
+		}
+		return reader.Read(a, from, to, nil)
+	})
+}
+
+// cursor is one goroutine's place in a row group: the rows from to to-1, within one block.
+type cursor struct {
+	group    *group
+	from, to int
+	// A column that has been read has a chunk or a reader.
+	chunks  []*packed.Chunk
+	readers []*parquet.Reader
+}
+
+func (g *group) newCursor() *cursor {
+	c := &cursor{group: g, chunks: make([]*packed.Chunk, len(g.columns)), readers: make([]*parquet.Reader, len(g.columns))}
+	for position, column := range g.columns {
+		c.chunks[position] = column.cached
+	}
+	return c
+}
+
+// sparseShare is how few of a block's rows must be wanted for the read to count as a look-up.
+const sparseShare = 256
+
+// start chooses how to read a column, when its first rows are wanted.
+func (c *cursor) start(position int, selection []uint32) (err error) {
+	g, column := c.group, c.group.columns[position]
+	if column.fillsCache(g.isSparse() || selection != nil && sparseShare*len(selection) < c.to-c.from) {
+		c.chunks[position], err = column.fill()
+		return err
+	}
+	c.readers[position] = column.pages.NewReader()
+	if !g.source.remote {
+		return column.pages.Locate()
+	}
+	return nil
+}
+
+// read implements rowSource. Numbers come flat, since kernels are faster on those than on a dictionary.
+func (c *cursor) read(a *vector.Arena, position int, selection []uint32) (v *vector.Vector, err error) {
+	column, rows := c.group.columns[position], c.to-c.from
+	if selection != nil {
+		rows = len(selection)
+	}
+	switch {
+	case column.constant != nil:
+		return vector.NewConstant(a, column.constant, rows), nil
+	case column.pages == nil:
+		return rowNumbers(a, c.group.task.file.Groups[c.group.index].FirstRow+int64(c.from), rows, selection), nil
+	case c.chunks[position] == nil && c.readers[position] == nil:
+		if err := c.start(position, selection); err != nil {
+			return nil, c.group.task.describe(err)
+		}
+	}
+	if chunk := c.chunks[position]; chunk != nil {
+		v = chunk.Read(a, c.from, c.to, selection)
+	} else if v, err = c.readers[position].Read(a, c.from, c.to, selection); err != nil {
+		return nil, c.group.task.describe(err)
+	}
+	if v.Encoding == vector.Dictionary && v.Type.Layout() != types.Bytes {
+		return v.Unwrap(a), nil
+	}
+	return v, nil
+}
+
+func rowNumbers(a *vector.Arena, first int64, rows int, selection []uint32) *vector.Vector {
+	if selection == nil {
+		selection = vector.Sequence(a, 0, rows)
+	}
+	v, numbers := vector.Make[int64](a, virtualColumns[rowNumberColumn].Type, rows)
+	for i, row := range selection {
+		numbers[i] = first + int64(row)
+	}
+	return v
+}
+
+func (c *cursor) close() {
+	for _, reader := range c.readers {
+		if reader != nil {
+			reader.Close()
+		}
+	}
+}
