@@ -33,6 +33,9 @@ const maxCombinators = 8
 func Lookup(name string) *Function {
 	var suffixes []Combinator
 	for lookup(name) == nil {
+		if stem, found := strings.CutSuffix(name, "MappedArrays"); found {
+			name = stem + "Map"
+		}
 		at := slices.IndexFunc(Combinators, func(c Combinator) bool { return strings.HasSuffix(name, c.Suffix) })
 		if at < 0 || len(suffixes) == maxCombinators {
 			return nil

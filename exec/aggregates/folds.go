@@ -20,7 +20,7 @@ func init() {
 	Register(
 		Function{Name: "avgWeighted", MinArgs: 2, MaxArgs: 2, Regroups: true, Doc: "Gives the weighted mean.", Bind: numeric(weightedMean.Bound(scalar.Float64)).withQuery},
 		Function{Name: "sumKahan", MinArgs: 1, MaxArgs: 1, Regroups: true, Doc: "Adds floats, compensating for rounding.",
-			Bind: numeric(compensatedSum.Bound(scalar.Float64)).requiring((*types.Type).IsFloat).withQuery},
+			Bind: numeric(compensatedSum.Bound(scalar.Float64)).withQuery},
 		Function{Name: "retention", MinArgs: 2, MaxArgs: 32, Regroups: true, Bind: binder(bindRetention).requiring(isCondition).withQuery,
 			Doc: "Tells for each condition whether both it and the first were ever true."},
 	)

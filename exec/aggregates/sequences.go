@@ -2,102 +2,36 @@ package aggregates
 
 import (
 	"cmp"
-	"math"
 	"slices"
+	"strconv"
+	"strings"
 
 	"floegate/exec/fault"
 	"floegate/exec/functions/scalar"
-	"floegate/exec/query"
-	"floegate/exec/text"
+	"floegate/exec/simd"
 	"floegate/exec/types"
 	"floegate/exec/vector"
 )
 
+// These functions take a time and then conditions.
 func init() {
-	list := func(name, doc string, bind binder) Function {
-		return Function{Name: name, Doc: doc, MinArgs: 1, MaxArgs: 1, MaxParams: 1, NeverNull: true, Bind: bind.withQuery}
-	}
 	Register(
-		list("groupUniqArray", "Gathers the distinct values into an array, of at most the parameter's size.", someOf(true, func(rows []uint32, _ *vector.Vector, size int) []uint32 {
-			return rows[:size]
-		})),
-		list("groupArrayLast", "Gathers the last values, as many as the parameter says.", someOf(false, func(rows []uint32, _ *vector.Vector, size int) []uint32 {
-			return rows[len(rows)-size:]
-		})),
-		list("groupArraySorted", "Gathers the least values in order, as many as the parameter says.", someOf(false, func(rows []uint32, values *vector.Vector, size int) []uint32 {
-			return sortedRows(rows, values)[:size]
-		})),
-		Function{Name: "groupConcat", Aliases: []string{"group_concat", "string_agg"}, AnyCase: true, MinArgs: 1, MaxArgs: 2, MaxParams: 2, Bind: bindGroupConcat,
-			Doc: "Joins the values as text, with a separator that is a parameter or the second argument."},
-		list("uniqUpTo", "Counts the distinct values exactly, up to one more than the parameter (5).", bindUniqUpTo),
-		Function{Name: "singleValueOrNull", MinArgs: 1, MaxArgs: 1, Bind: binder(bindSingleValue).withQuery, Doc: "Gives the value if there is only one, else NULL."},
 		Function{Name: "windowFunnel", MinArgs: 2, MaxArgs: 33, MaxParams: 4, Bind: binder(bindFunnel).withQuery,
 			Doc: "Counts how many conditions became true in order, within a window of the first argument's time."},
-		Function{Name: "boundingRatio", MinArgs: 2, MaxArgs: 2, Doc: "Gives the slope from the leftmost point to the rightmost.",
-			Bind: binder(bindBoundingRatio).requiring(isOrdinal).withQuery},
-		Function{Name: "rankCorr", MinArgs: 2, MaxArgs: 2, Doc: "Gives Spearman's correlation.", Bind: binder(bindRankCorrelation).requiring((*types.Type).IsNumber).withQuery},
+		Function{Name: "sequenceMatch", MinArgs: 2, MaxArgs: 33, MaxParams: 1, Bind: bindSequence(false).withQuery,
+			Doc: "Tells whether the events follow a pattern of (?N), ., .* and (?t<seconds)."},
+		Function{Name: "sequenceCount", MinArgs: 2, MaxArgs: 33, MaxParams: 1, NeverNull: true, Bind: bindSequence(true).withQuery,
+			Doc: "Counts the chains of events that follow such a pattern, without overlap."},
 	)
 }
 
-func sortedRows(rows []uint32, values *vector.Vector) []uint32 {
-	slices.SortStableFunc(rows, func(i, j uint32) int { return vector.Compare(values, int(i), values, int(j)) })
-	return rows
-}
-
-// someOf defines an aggregate that gives an array of as many of a group's rows as its parameter allows.
-func someOf(distinct bool, choose func(rows []uint32, values *vector.Vector, size int) []uint32) binder {
-	return func(params []*vector.Vector, args []*types.Type) (Bound, error) {
-		most, err := sizeParameter(params, 0, math.MaxInt32)
-		result := types.ArrayOf(args[0])
-		return Collect{Distinct: distinct, Result: func(a *vector.Arena, offsets []uint32, values []*vector.Vector) (*vector.Vector, error) {
-			rows, chosen, ends := vector.Sequence(a, 0, values[0].Len), vector.Alloc[uint32](a, values[0].Len)[:0], vector.Zeros[uint32](a, len(offsets))
-			for i, end := range offsets[1:] {
-				chosen = append(chosen, choose(rows[offsets[i]:end], values[0], min(int(end-offsets[i]), most))...)
-				ends[i+1] = uint32(len(chosen))
-			}
-			return vector.NewList(a, result, ends, values[0].Take(a, chosen)), nil
-		}}.Bound(result, args), err
-	}
-}
-
-func bindGroupConcat(q *query.Context, params []*vector.Vector, args []*types.Type) (Bound, error) {
-	most, err := sizeParameter(params, 1, math.MaxInt32)
-	if len(params) > 0 && !params[0].Type.IsString() || len(args) > 1 && !args[1].IsString() {
-		return Bound{}, fault.IllegalTypeOfArgument.Errorf("the separator must be a string")
-	}
-	write := text.NewAppender(args[0], text.Raw, text.Options{Zone: q.Zone})
-	return perGroup(scalar.String, args, func(out *vector.Builder, values []*vector.Vector, from, to int) {
-		var joined []byte
-		for row := from; row < min(to, from+most); row++ {
-			if row > from && len(values) > 1 {
-				joined = append(joined, values[1].Bytes(row)...)
-			} else if row > from && len(params) > 0 {
-				joined = append(joined, params[0].Bytes(0)...)
-			}
-			joined = write(joined, values[0], row)
+func checkEvents(args []*types.Type) error {
+	for i, t := range args {
+		if i == 0 && !t.IsUnsigned() && t.Kind != types.Date && t.Kind != types.DateTime || i > 0 && !isCondition(t) {
+			return illegalArgument(t)
 		}
-		out.AppendBytes(joined)
-	}), err
-}
-
-func bindUniqUpTo(params []*vector.Vector, args []*types.Type) (Bound, error) {
-	most, err := sizeParameter(params, 0, 5)
-	return Collect{Distinct: true, Result: eachGroup(scalar.UInt64, func(out *vector.Builder, _ []*vector.Vector, from, to int) {
-		out.AppendInt(int64(min(to-from, most+1)))
-	})}.Bound(scalar.UInt64, args), err
-}
-
-func bindSingleValue(_ []*vector.Vector, args []*types.Type) (Bound, error) {
-	if args[0].IsContainer() {
-		return Bound{}, illegalArgument(args[0])
 	}
-	return Collect{Distinct: true, Result: eachGroup(args[0].OrNull(), func(out *vector.Builder, values []*vector.Vector, from, to int) {
-		if to-from == 1 {
-			out.AppendRow(values[0], from)
-		} else {
-			out.AppendDefault()
-		}
-	})}.Bound(args[0].OrNull(), args), nil
+	return nil
 }
 
 // funnel holds the options of windowFunnel.
@@ -118,14 +52,9 @@ func bindFunnel(params []*vector.Vector, args []*types.Type) (Bound, error) {
 		}
 		*options[param.Text(0)] = true
 	}
-	for i, t := range args {
-		if i == 0 && !t.IsUnsigned() && t.Kind != types.Date && t.Kind != types.DateTime || i > 0 && !isCondition(t) {
-			return Bound{}, illegalArgument(t)
-		}
-	}
 	return perGroup(scalar.UInt8, args, func(out *vector.Builder, values []*vector.Vector, from, to int) {
 		out.AppendInt(int64(f.depth(f.events(values, from, to), len(values)-1)))
-	}), nil
+	}), checkEvents(args)
 }
 
 // event is a step, from 0, that was taken at a time. A row that meets no condition is step -1.
@@ -171,39 +100,96 @@ func (f funnel) depth(events []event, steps int) (depth int) {
 	return depth
 }
 
-func bindBoundingRatio(_ []*vector.Vector, args []*types.Type) (Bound, error) {
-	return perGroup(scalar.Float64, args, func(out *vector.Builder, values []*vector.Vector, from, to int) {
-		if from == to {
-			vector.Append(out, math.NaN())
-			return
-		}
-		rows := sortedRows(vector.Sequence(nil, from, to), values[0])
-		span := func(v *vector.Vector) float64 { return v.Float(int(rows[len(rows)-1])) - v.Float(int(rows[0])) }
-		vector.Append(out, span(values[1])/span(values[0]))
-	}), nil
+// chainStep is one event of a pattern.
+type chainStep struct {
+	// conditions has a bit for each condition that will do.
+	conditions uint32
+	// skips allows other events before this one, which must come between least and most after the last one matched.
+	skips       bool
+	least, most int64
 }
 
-// ranks gives tied values the mean of their ranks.
-func ranks(values *vector.Vector, from, to int) []float64 {
-	rows, ranks := sortedRows(vector.Sequence(nil, from, to), values), make([]float64, to-from)
-	for start, end := 0, 0; start < len(rows); start = end {
-		for end < len(rows) && vector.Compare(values, int(rows[start]), values, int(rows[end])) == 0 {
-			end++
+func parseChain(pattern string, conditions int) (steps []chainStep, ok bool) {
+	fresh := chainStep{most: 1 << 62}
+	for next := fresh; pattern != ""; {
+		term, rest, closed := strings.Cut(pattern, ")")
+		digits := strings.TrimLeft(term, "(?t<=>")
+		n, err := strconv.ParseInt(digits, 10, 62)
+		switch relation := strings.TrimSuffix(term, digits); {
+		case strings.HasPrefix(pattern, ".*"):
+			next.skips, rest = true, pattern[2:]
+		case pattern[0] == '.':
+			next.conditions, rest = 1<<32-1, pattern[1:]
+		case !closed || err != nil:
+			return nil, false
+		case relation == "(?" && 1 <= n && n <= int64(conditions):
+			next.conditions = 1 << (n - 1)
+		default:
+			bounds, known := map[string][2]int64{
+				"(?t<": {0, n - 1}, "(?t<=": {0, n}, "(?t==": {n, n}, "(?t>=": {n, fresh.most}, "(?t>": {n + 1, fresh.most},
+			}[relation]
+			if next.skips, next.least, next.most = true, bounds[0], bounds[1]; !known {
+				return nil, false
+			}
 		}
-		for _, row := range rows[start:end] {
-			ranks[int(row)-from] = float64(start+end+1) / 2
+		if pattern = rest; next.conditions != 0 {
+			steps, next = append(steps, next), fresh
 		}
 	}
-	return ranks
+	return steps, len(steps) > 0
 }
 
-func bindRankCorrelation(_ []*vector.Vector, args []*types.Type) (Bound, error) {
-	return perGroup(scalar.Float64, args, func(out *vector.Builder, values []*vector.Vector, from, to int) {
-		var m pairMoments
-		ys := ranks(values[1], from, to)
-		for i, x := range ranks(values[0], from, to) {
-			m.merge(&pairMoments{originX: x, originY: ys[i], n: 1})
+// countChains scans events in order of time. For each step it keeps the times at which a chain has got that far.
+func countChains(steps []chainStep, times []int64, events []uint32) (count int64) {
+	reached := make([][]int64, len(steps))
+	for i, event := range events {
+		for s, step := range slices.Backward(steps) {
+			continues := s == 0
+			if s > 0 {
+				at, _ := slices.BinarySearch(reached[s-1], times[i]-step.most)
+				if continues = at < len(reached[s-1]) && reached[s-1][at] <= times[i]-step.least; !step.skips {
+					reached[s-1] = reached[s-1][:0]
+				}
+			}
+			if continues && event&step.conditions != 0 {
+				reached[s] = append(reached[s], times[i])
+			}
 		}
-		vector.Append(out, m.correlation())
-	}), nil
+		if len(reached[len(steps)-1]) > 0 {
+			clear(reached)
+			count++
+		}
+	}
+	return count
+}
+
+func bindSequence(counts bool) binder {
+	return func(params []*vector.Vector, args []*types.Type) (Bound, error) {
+		if len(params) == 0 || !params[0].Type.IsString() {
+			return Bound{}, fault.NumberOfArgumentsDoesntMatch.Errorf("the parameter must be a pattern")
+		}
+		steps, ok := parseChain(params[0].Text(0), len(args)-1)
+		if !ok {
+			return Bound{}, fault.SyntaxError.Errorf("a pattern is made of (?N) for a condition, ., .* and (?t<seconds)")
+		}
+		result := map[bool]*types.Type{false: scalar.UInt8, true: scalar.UInt64}[counts]
+		return perGroup(result, args, func(out *vector.Builder, values []*vector.Vector, from, to int) {
+			var times []int64
+			var events []uint32
+			for _, row := range sortedRows(vector.Sequence(nil, from, to), values[0]) {
+				var event uint32
+				for i, condition := range values[1:] {
+					event |= uint32(simd.Bit(condition.Data[row] != 0)) << i
+				}
+				if event != 0 {
+					times, events = append(times, values[0].Int(int(row))), append(events, event)
+				}
+			}
+			if count := countChains(steps, times, events); counts {
+				out.AppendInt(count)
+			} else {
+				out.AppendInt(min(count, 1))
+			}
+		}), checkEvents(args)
+	}
 }

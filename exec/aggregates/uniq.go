@@ -113,8 +113,13 @@ func (e *estimates[H]) hashes(a *vector.Arena, args []*vector.Vector) []uint64 {
 }
 
 func (e *estimates[H]) Update(a *vector.Arena, groups Groups, args []*vector.Vector) error {
+	hashes := e.hashes(a, args)
+	if only := &e.sketches[0]; groups.IDs == nil && e.precision > 0 && only.level > 0 {
+		raiseRegisters[H](memory.Cast[uint8](e.cellsOf(only)), hashes)
+		return nil
+	}
 	ids := groups.Each(a)
-	for row, hash := range e.hashes(a, args) {
+	for row, hash := range hashes {
 		if s := &e.sketches[ids[row]]; e.precision > 0 || hash&(1<<s.level-1) == 0 {
 			e.add(s, H(hash))
 		}
@@ -122,14 +127,23 @@ func (e *estimates[H]) Update(a *vector.Arena, groups Groups, args []*vector.Vec
 	return nil
 }
 
+// raiseRegisters has each hash's low bits choose a register, which keeps the longest run of zeros seen above them.
+func raiseRegisters[H uint32 | uint64](registers []uint8, hashes []uint64) {
+	precision := bits.TrailingZeros(uint(len(registers))) & 63
+	slots, stop := uint64(len(registers)-1), uint64(1)<<(8*int(unsafe.Sizeof(H(0)))-precision)
+	for _, hash := range hashes {
+		if rank := uint8(bits.TrailingZeros64(hash>>precision|stop)) + 1; rank > registers[hash&slots] {
+			registers[hash&slots] = rank
+		}
+	}
+}
+
 func (e *estimates[H]) cellsOf(s *sketch) []H { return e.cells[s.start:][:s.size] }
 
 func (e *estimates[H]) add(s *sketch, hash H) {
 	switch {
 	case e.precision > 0 && s.level > 0:
-		register := &memory.Cast[uint8](e.cellsOf(s))[hash&(1<<e.precision-1)]
-		rank := bits.TrailingZeros64(uint64(hash>>e.precision) | 1<<(8*int(unsafe.Sizeof(hash))-e.precision))
-		*register = max(*register, uint8(rank+1))
+		raiseRegisters[H](memory.Cast[uint8](e.cellsOf(s)), []uint64{uint64(hash)})
 		return
 	case hash&(1<<s.level-1) != 0:
 		return

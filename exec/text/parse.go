@@ -129,8 +129,8 @@ func parseFloat[T types.Float](b *vector.Builder, s []byte) error {
 	if err != nil && len(s) == 4 && (s[0] == '-' || s[0] == '+') && bytes.EqualFold(s[1:], []byte("nan")) {
 		return parseFloat[T](b, s[1:])
 	}
-	isHex := bytes.IndexByte(s, 'x') >= 0 || bytes.IndexByte(s, 'X') >= 0
-	if isHex || err != nil && !errors.Is(err, strconv.ErrRange) {
+	goOnly := slices.ContainsFunc(s, func(c byte) bool { return c|0x20 == 'x' || c == '_' })
+	if goOnly || err != nil && !errors.Is(err, strconv.ErrRange) {
 		return cannotParse(fault.CannotParseText, s, b.Type())
 	}
 	vector.Append(b, T(f))

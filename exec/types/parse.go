@@ -196,6 +196,15 @@ func (p *parser) parseType() *Type {
 	}
 	defer func() { p.depth-- }()
 	family := p.family()
+	switch rest := p.rest; strings.ToUpper(p.word()) { // as in DOUBLE PRECISION and INT UNSIGNED
+	case "PRECISION", "VARYING", "SIGNED":
+	case "UNSIGNED":
+		if strings.HasPrefix(family, "Int") && !strings.HasPrefix(family, "Interval") {
+			family = "U" + family
+		}
+	default:
+		p.rest = rest
+	}
 	if p.accept("(") {
 		defer p.expect(")")
 		return p.withParams(family)

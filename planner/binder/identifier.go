@@ -56,9 +56,17 @@ func (r *relation) term(c *visibleColumn) term {
 	return t
 }
 
+// withoutParentheses lists the functions that standard SQL calls by name alone.
+var withoutParentheses = []string{"current_date", "current_timestamp", "localtimestamp", "current_user", "current_schema"}
+
 func (s *scope) bindIdentifier(id *ast.Identifier) (term, error) {
 	t, err := s.resolve(id.Parts)
 	if t.Expr != nil || err != nil {
+		return t, err
+	}
+	if bare := id.Parts[0]; len(id.Parts) == 1 && slices.Contains(withoutParentheses, strings.ToLower(bare)) {
+		t, err = s.bindCall(&ast.Call{Position: id.Position, Name: bare})
+		t.name = bare
 		return t, err
 	}
 	known := slices.Collect(maps.Keys(s.aliases))

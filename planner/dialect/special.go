@@ -65,6 +65,8 @@ func (p *parser) specialArguments(keyword string) func(ast.Position) *ast.Call {
 		if p.ahead(3).is("FROM") {
 			return p.extract
 		}
+	case "DATE_PART", "DATEPART":
+		return p.extract
 	case "SUBSTRING":
 		return p.substring
 	case "POSITION":
@@ -101,15 +103,16 @@ func (p *parser) cast(pos ast.Position) *ast.Call {
 }
 
 func (p *parser) extract(pos ast.Position) *ast.Call {
-	part := p.peek().keyword()
+	part := strings.ToUpper(p.peek().text)
 	function := extractors[part]
 	if unit, known := timeUnits[part]; known {
 		function = unit.extractor
 	} else if function == "" && part != "DOW" {
 		p.expected("a part of a date")
 	}
-	p.advance()
-	p.expect("FROM")
+	if p.advance(); !p.accept(",") {
+		p.expect("FROM")
+	}
 	if part == "DOW" {
 		return call(pos, "toDayOfWeek", p.expression(), uintLiteral(pos, 2))
 	}

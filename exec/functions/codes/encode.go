@@ -42,6 +42,12 @@ func init() {
 			return out
 		})
 	}, scalar.AnyCase)
+	encodings.Add("UUIDStringToNum", "string", "Gives the 16 bytes that a UUID's text spells.", func(c *scalar.Call) scalar.Bound {
+		return c.Return(c.Cast(c.Apply("unhex", c.Apply("hex", c.Apply("toUUID", c.Arg(0)))), types.FixedStringOf(16)))
+	})
+	encodings.Add("UUIDNumToString", "string", "Writes 16 bytes as a UUID's text.", func(c *scalar.Call) scalar.Bound {
+		return c.Return(c.Cast(c.Apply("toUUID", c.Apply("hex", c.Arg(0))), scalar.String))
+	})
 	encodings.Add("conv", "string|integer, Int64, Int64", "Converts a number's text from one base to another.", conv, scalar.AnyCase)
 }
 

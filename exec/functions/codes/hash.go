@@ -40,7 +40,7 @@ func init() {
 		"cityHash64": {bytes: city.CH64, combine: combineCity, mixesNumbers: true},
 		"sipHash64":  {bytes: func(s []byte) uint64 { return siphash.Hash(0, 0, s) }},
 		"xxHash64":   {bytes: xxhash.Sum64, combine: combineCity},
-		"xxh3":       {bytes: xxh3.Hash},
+		"xxh3":       {bytes: xxh3.Hash, combine: combineCity},
 		"halfMD5":    {bytes: func(s []byte) uint64 { sum := md5.Sum(s); return binary.BigEndian.Uint64(sum[:]) }},
 		"murmurHash3_32": {
 			bytes: func(s []byte) uint64 { return uint64(murmur3.Sum32(s)) }, combine: func(x, y uint64) uint64 { return intHash32(x) ^ y }, narrow: true,
@@ -68,6 +68,12 @@ func init() {
 			})
 		}, scalar.AnyCase)
 	}
+	hashes.Add("murmurHash3_128", "string", "Gives that hash, as a FixedString.", func(c *scalar.Call) scalar.Bound {
+		return c.WriteAs(types.FixedStringOf(16), func(out []byte, args scalar.Args, row int) []byte {
+			low, high := murmur3.Sum128(args[0].Bytes(row))
+			return binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(out, low), high)
+		})
+	})
 	hashes.Add("CRC32", "string", "Gives the CRC-32 that zlib gives.", scalar.Measure(crc32.ChecksumIEEE), scalar.AnyCase)
 	hashes.Add("CRC32IEEE", "string", "Gives the CRC-32 without inverting it at the start or end.",
 		scalar.Measure(func(s []byte) uint32 { return ^crc32.Update(^uint32(0), crc32.IEEETable, s) }), scalar.AnyCase)

@@ -135,8 +135,8 @@ func numberRange(c *scalar.Call) scalar.Bound {
 		if len(args) > 2 {
 			step = args[2].Int128(row)
 		}
-		if step == (types.Int128{}) {
-			c.Fail(fault.ArgumentOutOfBound, "the step of range cannot be zero")
+		if step == (types.Int128{}) || len(args) == 1 && end.Hi < 0 {
+			c.Fail(fault.ArgumentOutOfBound, "range cannot have a step of zero, or a lone end that is negative")
 			return
 		}
 		count, rest := end.Sub(start).DivMod(step)

@@ -35,6 +35,7 @@ func init() {
 		arrays.Add(name+"Fill", withLambda, "Replaces each element for which a lambda is false by its neighbour on that side.", fill(reversed))
 		arrays.Add(name+"Split", withLambda, "Splits on that side of each element for which a lambda is true.", split(reversed))
 	}
+	arrays.Add("arrayPartialSort", "integer, array", "Sorts at least that many first elements; here, all.", func(c *scalar.Call) scalar.Bound { return c.Shifted(1, sortBy(false)) })
 	for name, reversed := range map[string]bool{"arrayTopK": true, "arrayBottomK": false} {
 		arrays.Add(name, "integer, array", "Gives that many of those elements that are not NULL, in order.", func(c *scalar.Call) scalar.Bound {
 			sorted := c.Apply(map[bool]string{true: "arrayReverseSort", false: "arraySort"}[reversed], withoutNulls(c, c.Arg(1)))

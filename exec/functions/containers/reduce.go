@@ -164,6 +164,9 @@ func ofFloats(reduce func(values []float64) float64) scalar.Binder {
 
 func difference(c *scalar.Call) scalar.Bound {
 	list := c.Arg(0)
+	if list.Type.Elem().Kind == types.DateTime {
+		list = c.Cast(list, types.ArrayOf(scalar.UInt32))
+	}
 	previous := c.Derive(list.Type.Elem(), func(a *vector.Arena, values scalar.Args) *vector.Vector {
 		positions := vector.Parents(a, values[0].Offsets)
 		for at, row := range positions {

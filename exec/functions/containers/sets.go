@@ -1,6 +1,7 @@
 package containers
 
 import (
+	"cmp"
 	"slices"
 
 	"floegate/exec/functions"
@@ -125,7 +126,7 @@ func intersect(c *scalar.Call) scalar.Bound {
 		if x.IsFloat() != y.IsFloat() || x.Kind == types.Nothing || y.Kind == types.Nothing {
 			return int(x.Kind) - int(y.Kind)
 		}
-		return x.Layout().Width() - y.Layout().Width()
+		return cmp.Or(x.Layout().Width()-y.Layout().Width(), int(x.Kind)-int(y.Kind))
 	})
 	t := types.ArrayOf(narrowest.WithNullable(!slices.ContainsFunc(elems, func(t *types.Type) bool { return !t.Nullable })))
 	if narrowest.Kind == types.Nothing {

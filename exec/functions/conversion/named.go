@@ -32,10 +32,10 @@ func init() {
 	addConversions("Time64", ", const integer", func(c *scalar.Call) (*types.Type, string, int) {
 		return &types.Type{Kind: types.Time64, Scale: c.Scale(1, 3, 9)}, "", 2
 	})
-	family.Add("DATE", "any, const string?", "Is toDate.", convertTo(dateTarget(scalar.Date)), scalar.AnyCase)
-	family.Add("toDateTime32", "any, const string?", "Is toDateTime.", convertTo(dateTimeTarget(false)))
+	family.Add("DATE", "any, const string?", "Is toDate.", convertTo(dateTarget(scalar.Date)), scalar.SeesNulls, scalar.AnyCase)
+	family.Add("toDateTime32", "any, const string?", "Is toDateTime.", convertTo(dateTimeTarget(false)), scalar.SeesNulls)
 	family.Add("toBool", "any", "Converts to Bool.", func(c *scalar.Call) scalar.Bound { return caster{Call: c}.bind(types.Of(types.Bool)) })
-	family.Add("toString", "any, const string?", "Writes a value as text, a moment in the given time zone.", convertTo(dateTarget(scalar.String)))
+	family.Add("toString", "any, const string?", "Writes a value as text, a moment in the given time zone.", convertTo(dateTarget(scalar.String)), scalar.SeesNulls)
 	family.Add("toFixedString", "string, const integer", "Pads a string with zero bytes to a fixed size.", func(c *scalar.Call) scalar.Bound {
 		size := c.Int(1, 0)
 		if size < 1 || size >= 1<<24 {
@@ -82,10 +82,14 @@ func dateTimeTarget(scaled bool) target {
 	}
 }
 
+// convertTo keeps the argument's Nullable, under which text that does not parse becomes NULL.
 func convertTo(target target) scalar.Binder {
 	return func(c *scalar.Call) scalar.Bound {
+		if c.Type(0).Kind == types.Nothing {
+			return c.Retype(c.Type(0))
+		}
 		to, zone, _ := target(c)
-		return caster{Call: c, zone: zone}.bind(to)
+		return caster{Call: c, zone: zone}.bind(to.WithNullable(c.Type(0).Nullable))
 	}
 }
 
@@ -99,7 +103,7 @@ func defaultOf(t *types.Type) *vector.Vector {
 
 // addConversions registers toT, toTOrNull, toTOrZero and toTOrDefault.
 func addConversions(name, params string, target target) {
-	family.Add("to"+name, "any"+params, "Converts to "+name+".", convertTo(target))
+	family.Add("to"+name, "any"+params, "Converts to "+name+".", convertTo(target), scalar.SeesNulls)
 	if name == "DateTime64" || name == "Time64" {
 		params = strings.Replace(params, "integer", "integer?", 1)
 	}

@@ -47,7 +47,7 @@ func (c caster) fromString(from, to *types.Type) converter {
 	}
 	lenient := to.Nullable && (c.orNull || !to.IsEnum() && to.Kind != types.FixedString)
 	parse := text.NewParser(to, text.Raw, text.Options{Zone: c.Query.Zone, Strict: to.IsInteger() && (lenient || c.accurate)})
-	if to.IsDateTime() && !lenient {
+	if to.IsDateTime() && !c.orNull {
 		parse = c.orBestEffort(to)
 	}
 	padded := from.Kind == types.FixedString && to.Kind != types.FixedString
@@ -79,7 +79,7 @@ func (c caster) orBestEffort(to *types.Type) text.Parser {
 			return nil
 		}
 		seconds, nanoseconds, ok := guesser.Parse(s)
-		if !ok {
+		if !ok && !bytes.HasPrefix(s, []byte("0000-00-00")) { // MySQL's missing date
 			return fault.CannotParseDateTime.Errorf("cannot parse %.100s as %s", text.AppendQuoted(nil, s), to)
 		}
 		return scalar.AppendMoment(b, seconds, nanoseconds)

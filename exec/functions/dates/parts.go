@@ -69,6 +69,7 @@ func init() {
 		{"toMonth MONTH", "the month, 1 to 12", scalar.UInt8, cycles, monthOf},
 		{"toDayOfMonth DAY DAYOFMONTH", "the day of the month", scalar.UInt8, cycles, dayOf},
 		{"toDayOfYear DAYOFYEAR", "the day of the year", scalar.UInt16, cycles, dayOfYear},
+		{"toDaysInMonth", "the length of the month", scalar.UInt8, cycles, func(days int64) int64 { return calendar.DaysInMonth(yearOf(days), monthOf(days)) }},
 		{"toISOYear", "the year of the ISO week", scalar.UInt16, rises, isoYearOf},
 		{"toISOWeek", "the ISO week", scalar.UInt8, cycles, isoWeekOf},
 		{"toYYYYMM", "the year and month as one number", scalar.UInt32, rises, func(days int64) int64 { return yyyymmdd(days) / 100 }},
@@ -173,6 +174,9 @@ func addClockParts() {
 			zone := c.Zone(c.ZoneName(1))
 			return scalar.RowsOf(c, scalar.UInt32, func(args scalar.Args, row int) int64 {
 				seconds, _ := momentAt(args[0], row, zone)
+				if unit == types.Hour && zone.Offset(0)%3600 != 0 { // ClickHouse counts from another start in such zones
+					return (seconds + secondsPerDay - zone.Offset(0)) / 3600
+				}
 				return unitsSinceEpoch(unit, seconds, 0, zone)
 			})
 		})

@@ -51,6 +51,7 @@ func init() {
 	}, scalar.AnyCase)
 	family.Add("toStartOfInterval time_bucket", "date|datetime, const interval, const date|datetime|string?, const string?",
 		"Rounds down to a multiple of an interval, counted from an optional origin.", toStartOfInterval)
+	family.Add("timeSlots", "datetime, Int64, Int64?", "Gives the starts of the slots, of 1,800 seconds or that many, that a duration touches.", timeSlots)
 	family.Add("dateTrunc DATE_TRUNC", "const string, date|datetime, const string?", "Rounds down to the named unit.", dateTrunc, scalar.AnyCase)
 }
 
@@ -171,6 +172,22 @@ func toStartOfInterval(c *scalar.Call) scalar.Bound {
 	elapsed := c.Apply("age", unit, c.Arg(2), c.Arg(0), scalar.TextLiteral(c.ZoneName(3)))
 	whole := c.Apply("minus", elapsed, c.Apply("positiveModulo", elapsed, count))
 	return c.Return(c.Apply("add"+p.unit.String()+"s", c.Arg(2), whole, scalar.TextLiteral(c.ZoneName(3))))
+}
+
+func timeSlots(c *scalar.Call) scalar.Bound {
+	if c.Type(0).Kind != types.DateTime {
+		return c.Illegal(0)
+	}
+	return c.BuildArray(c.Type(0), func(b *vector.Builder, args scalar.Args, row int) {
+		start, duration, size := args[0].Int(row), args[1].Int(row), scalar.IntOr(args, 2, row, 1800)
+		if size <= 0 || duration < 0 {
+			c.Fail(fault.IllegalColumn, "the duration cannot be negative, and the size of a slot must be positive")
+		} else if c.RoomForElements(b.Len(), uint64(duration/size)) {
+			for slot := start / size; slot <= (start+duration)/size; slot++ {
+				b.AppendInt(slot * size)
+			}
+		}
+	})
 }
 
 func dateTrunc(c *scalar.Call) scalar.Bound {

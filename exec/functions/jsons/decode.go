@@ -1,6 +1,7 @@
 package jsons
 
 import (
+	"math"
 	"strconv"
 	"strings"
 
@@ -25,6 +26,11 @@ func (decode decoder) orDefault(b *vector.Builder, value gjson.Result) {
 
 func isInteger(number gjson.Result) bool { return !strings.ContainsAny(number.Raw, ".eE") }
 
+// isFraction finds a number with a point or an exponent, bare or in a string.
+func isFraction(value gjson.Result) bool {
+	return !value.IsBool() && !isInteger(value) && (value.Type == gjson.Number || value.Float() != 0)
+}
+
 func decoderOf(c *scalar.Call, t *types.Type) decoder {
 	switch {
 	case t.Kind == types.Array:
@@ -46,12 +52,14 @@ func decoderOf(c *scalar.Call, t *types.Type) decoder {
 		switch {
 		case value.Type == gjson.Null:
 			return false
+		case t.IsInteger() && isFraction(value):
+			spelling = strconv.AppendFloat(spelling[:0], math.Trunc(value.Float()), 'f', 0, 64)
 		case value.Type == gjson.String:
 			spelling = append(spelling[:0], value.Str...)
 		case t.IsString():
 			spelling = appendCompact(spelling[:0], value)
-		case t.IsInteger() && value.Type == gjson.Number && !isInteger(value):
-			spelling = strconv.AppendInt(spelling[:0], int64(value.Num), 10)
+		case t.Kind == types.UInt8 && value.IsBool():
+			return decodeBool(b, value)
 		default:
 			spelling = append(spelling[:0], value.Raw...)
 		}

@@ -88,6 +88,9 @@ func extreme(beats string) scalar.Binder {
 			t := map[string]*types.Type{"greater": scalar.UInt64, "less": scalar.Int64}[beats]
 			return c.Return(c.Apply("if", c.Apply(beats, c.Arg(0), c.Arg(1)), c.Cast(c.Arg(0), t), c.Cast(c.Arg(1), t)))
 		}
+		if bound, needed := c.Convert(decimalWithInteger(c)...); needed {
+			return bound
+		}
 		if bound, needed := c.Unify(); needed {
 			return bound
 		}
@@ -114,6 +117,17 @@ func extreme(beats string) scalar.Binder {
 			return best
 		})
 	}
+}
+
+// decimalWithInteger gives an integer the type of a decimal beside it, as arithmetic does.
+func decimalWithInteger(c *scalar.Call) []*types.Type {
+	for i := 0; i < 2 && len(c.Args) == 2; i++ {
+		if c.Type(i).Kind == types.Decimal && c.Type(1-i).IsInteger() {
+			t := c.Type(i).WithNullable(c.Type(0).Nullable || c.Type(1).Nullable)
+			return []*types.Type{t, t}
+		}
+	}
+	return nil
 }
 
 func isUInt64AndInt64(x, y *types.Type) bool {

@@ -8,6 +8,7 @@ import (
 	"floegate/exec/fault"
 	"floegate/exec/functions/scalar"
 	"floegate/exec/simd"
+	"floegate/exec/types"
 	"floegate/exec/vector"
 )
 
@@ -34,6 +35,7 @@ func init() {
 	mathematical.Add("sign", "number", "Gives -1, 0 or 1.", func(c *scalar.Call) scalar.Bound {
 		return scalar.Rows(c, func(args scalar.Args, row int) int8 { return int8(cmp.Compare(0, -args[0].Float(row))) })
 	}, scalar.AnyCase)
+	mathematical.Add("midpoint avg2", "number|date|datetime, number|date|datetime...", "Gives the mean of the arguments that are not NULL, in their own type.", midpoint, scalar.SeesNulls)
 	mathematical.Add("sqr", "number", "Gives the square.", func(c *scalar.Call) scalar.Bound { return c.Return(c.Apply("multiply", c.Arg(0), c.Arg(0))) })
 	mathematical.Add("widthBucket width_bucket", "Float64, Float64, Float64, Int64", "Gives the bucket of a value among so many between two bounds.", widthBucket, scalar.AnyCase)
 }
@@ -63,12 +65,47 @@ func addFloatFunctions() {
 		of         func(x, y float64) float64
 	}{
 		{"pow power", "x to the power of y", math.Pow}, {"atan2", "the angle of the point (y, x)", math.Atan2},
-		{"hypot", "the hypotenuse", math.Hypot}, {"max2", "the greater", math.Max}, {"min2", "the lesser", math.Min},
+		{"hypot", "the hypotenuse", math.Hypot},
+		{"max2", "the greater", func(x, y float64) float64 { return either(x > y, x, y) }},
+		{"min2", "the lesser", func(x, y float64) float64 { return either(x < y, x, y) }},
 	} {
 		mathematical.Add(f.names, "Float64, Float64", "Gives "+f.doc+".", func(c *scalar.Call) scalar.Bound {
 			return scalar.Rows(c, func(args scalar.Args, row int) float64 { return f.of(args[0].Float(row), args[1].Float(row)) })
 		}, scalar.AnyCase)
 	}
+}
+
+func either(first bool, x, y float64) float64 {
+	if first {
+		return x
+	}
+	return y
+}
+
+// midpoint gives the mean of the arguments that are not NULL, in their own type.
+func midpoint(c *scalar.Call) scalar.Bound {
+	if bound, needed := c.Unify(); needed {
+		return bound
+	}
+	t := c.Type(0)
+	return c.Build(t, func(b *vector.Builder, args scalar.Args, row int) {
+		var exact types.Int128
+		var sum, count float64
+		for _, arg := range args {
+			if !arg.IsNull(row) {
+				exact, sum, count = exact.Add(arg.Int128(row)), sum+arg.Float(row), count+1
+			}
+		}
+		switch {
+		case count == 0:
+			b.AppendDefault()
+		case t.IsFloat():
+			b.Append(scalar.Store(nil, t, []float64{sum / count}))
+		default:
+			mean, _ := exact.DivMod(types.Int128Of(int64(count)))
+			b.Append(scalar.Convert(nil, t, vector.Of(wideDecimal, mean)))
+		}
+	})
 }
 
 func exp10(x float64) float64 {
@@ -126,7 +163,7 @@ func addIntegerFunctions() {
 			return new(big.Int).MulRange(1, n).Int64()
 		})
 	}, scalar.AnyCase)
-	mathematical.Add("isPrime", "integer", "Tells whether a number is prime.", func(c *scalar.Call) scalar.Bound {
+	mathematical.Add("isPrime isProbablePrime", "integer, const integer?", "Tells whether a number is prime. A number of rounds is ignored.", func(c *scalar.Call) scalar.Bound {
 		return scalar.Rows(c, func(args scalar.Args, row int) uint8 { return simd.Bit(args[0].Int128(row).Big().ProbablyPrime(0)) }) // exact below 2^64
 	})
 }

@@ -91,7 +91,7 @@ var classes = map[string]class{
 	"Int64":    {accepts: (*types.Type).IsNumber, convert: Int64},
 	"Float64":  {accepts: (*types.Type).IsNumber, convert: Float64},
 	"string":   {accepts: (*types.Type).IsString},
-	"String":   {accepts: func(t *types.Type) bool { return t.IsString() || t.IsEnum() }, convert: String},
+	"enum":     {accepts: (*types.Type).IsEnum, convert: String},
 	"date":     {accepts: (*types.Type).IsDate},
 	"datetime": {accepts: (*types.Type).IsDateTime},
 	"interval": ofKind(types.Interval),

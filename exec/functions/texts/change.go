@@ -2,6 +2,7 @@ package texts
 
 import (
 	"bytes"
+	"html"
 	"slices"
 	"strconv"
 	"strings"
@@ -53,6 +54,9 @@ func init() {
 			return append(append(out, bytes.TrimSuffix(s, last)...), last...)
 		})(c)
 	})
+	family.Add("decodeHTMLComponent", "string", "Replaces HTML's entities by their characters.", scalar.Rewrite(func(out, s []byte) []byte {
+		return append(out, html.UnescapeString(string(s))...)
+	}))
 	xml := strings.NewReplacer("<", "&lt;", ">", "&gt;", "&", "&amp;", `"`, "&quot;", "'", "&apos;")
 	family.Add("encodeXMLComponent", "string", "Escapes text for XML.", scalar.Rewrite(func(out, s []byte) []byte { return append(out, xml.Replace(string(s))...) }))
 }
@@ -196,6 +200,9 @@ func addJoiners() {
 func concat(c *scalar.Call) scalar.Bound {
 	if c.Has(1) && c.Type(0).IsContainer() && c.Type(0).Kind == c.Type(1).Kind {
 		return scalar.SameAs(strings.ToLower(c.Type(0).Kind.String()) + "Concat")(c)
+	}
+	if len(c.Args) == 1 {
+		return c.Return(c.Cast(c.Arg(0), scalar.String))
 	}
 	if bound, needed := asText(c); needed {
 		return bound

@@ -103,7 +103,11 @@ func toDecimalString(c *scalar.Call) scalar.Bound {
 			c.Fail(fault.ArgumentOutOfBound, "the decimal places must be from 0 to 60")
 			return out
 		} else if value.Type.IsFloat() {
-			return appendFixed(out, args[0].Float(row), places)
+			f := args[0].Float(row)
+			if _, rest := math.Modf(math.Ldexp(f, places)); math.Abs(rest) == 0.5 { // Go would round this tie to even
+				f = math.Nextafter(f, 2*f)
+			}
+			return appendFixed(out, f, places)
 		}
 		whole, fraction, _ := strings.Cut(string(text.AppendDecimal(nil, args[0].Int128(row), value.Type.Scale, false)), ".")
 		return append(out, strings.TrimSuffix(whole+"."+fraction+strings.Repeat("0", max(places-len(fraction), 0)), ".")...)

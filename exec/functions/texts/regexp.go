@@ -12,7 +12,7 @@ import (
 )
 
 func init() {
-	searching.Add("match REGEXP_MATCHES", "String, string", "Tells whether a regular expression matches anywhere.", func(c *scalar.Call) scalar.Bound {
+	searching.Add("match REGEXP_MATCHES", "string|enum, string", "Tells whether a regular expression matches anywhere.", func(c *scalar.Call) scalar.Bound {
 		return filterBy(c, false, func(text string) (pattern.Filter, error) {
 			r, err := pattern.Compile(text)
 			return r.Filter, err
@@ -22,7 +22,7 @@ func init() {
 		r := compile(c, c.Text(1, ""))
 		return c.Cut(func(s []byte, _ scalar.Args, _ int) []byte { return pattern.Group(s, r.Find(s, 0), min(r.Groups(), 1)) })
 	})
-	searching.Add("regexpExtract REGEXP_EXTRACT", "string, const string, Int64?", "Gives a group, by default the first, of the first match.", regexpExtract, scalar.AnyCase)
+	searching.Add("regexpExtract REGEXP_EXTRACT REGEXP_SUBSTR", "string, const string, Int64?", "Gives a group, by default the first, of the first match.", regexpExtract, scalar.AnyCase)
 	searching.Add("extractAll", "string, const string", "Gives every match, or its first group.", func(c *scalar.Call) scalar.Bound {
 		r := compile(c, c.Text(1, ""))
 		return c.Split(0, func(s []byte, _ scalar.Args, _ int, emit func([]byte)) {

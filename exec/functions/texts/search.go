@@ -48,10 +48,10 @@ func init() {
 		return c.Return(c.Apply("position", append([]scalar.Term{c.Arg(1), c.Arg(0)}, c.Terms(2)...)...))
 	}, scalar.AnyCase)
 	searching.Add("instr", "string, string, integer?", "Is positionCaseInsensitive.", scalar.SameAs("positionCaseInsensitive"), scalar.AnyCase)
-	searching.Add("like", "String, string", "Is `s LIKE pattern`.", like(false, false))
-	searching.Add("notLike", "String, string", "Is `s NOT LIKE pattern`.", like(false, true))
-	searching.Add("ilike", "String, string", "Is `s ILIKE pattern`, which ignores case.", like(true, false))
-	searching.Add("notILike", "String, string", "Is `s NOT ILIKE pattern`.", like(true, true))
+	searching.Add("like", "string|enum, string", "Is `s LIKE pattern`.", like(false, false))
+	searching.Add("notLike", "string|enum, string", "Is `s NOT LIKE pattern`.", like(false, true))
+	searching.Add("ilike", "string|enum, string", "Is `s ILIKE pattern`, which ignores case.", like(true, false))
+	searching.Add("notILike", "string|enum, string", "Is `s NOT ILIKE pattern`.", like(true, true))
 	searching.Add("hasToken", "string, const string", "Tells whether a word stands between separators or the ends.", hasToken)
 	searching.Add("hasTokenCaseInsensitive", "string, const string", "Is hasToken, ignoring ASCII case.", func(c *scalar.Call) scalar.Bound {
 		return c.Return(c.Apply("hasToken", c.Apply("lower", c.Arg(0)), c.Apply("lower", c.Arg(1))))
@@ -90,7 +90,7 @@ func (v variant) position(haystack, needle []byte, start int64) uint64 {
 }
 
 func (v variant) addSingle() {
-	searching.Add("position"+v.name, "String, string, integer?", "Gives where a needle first is, from 1, or 0"+v.note, pair(v, v.position), scalar.AnyCase)
+	searching.Add("position"+v.name, "string|enum, string, integer?", "Gives where a needle first is, from 1, or 0"+v.note, pair(v, v.position), scalar.AnyCase)
 	searching.Add("countSubstrings"+v.name, "string, string, integer?", "Counts the needles that do not overlap"+v.note, pair(v, func(haystack, needle []byte, start int64) uint64 {
 		return uint64(bytes.Count(haystack[v.skip(haystack, start-1):], needle) * min(len(needle), 1))
 	}), scalar.AnyCase)

@@ -80,7 +80,7 @@ func before(s []byte, stops string) []byte {
 
 func (in alphabet) addSlicers() {
 	aliases := func(names string) string { return map[string]string{"": " " + names}[in.suffix] }
-	family.Add("substring"+in.suffix+aliases("substr mid byteSlice"), "String, Int64, Int64?",
+	family.Add("substring"+in.suffix+aliases("substr mid byteSlice"), "string|enum, Int64, Int64?",
 		"Gives "+in.units+" from an offset (from 1, or from the end if negative), up to a length.", func(c *scalar.Call) scalar.Bound {
 			return c.Cut(func(s []byte, args scalar.Args, row int) []byte {
 				return in.substring(s, args[1].Int(row), scalar.IntOr(args, 2, row, math.MaxInt64))

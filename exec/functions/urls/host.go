@@ -49,7 +49,7 @@ func init() {
 	family.Add("netloc", "string", "Gives the user, password, host and port.", scalar.Part(func(url []byte) []byte { return before(afterScheme(url), "/?#") }))
 	family.Add("cutWWW", "string", "Removes a leading www from the host.", scalar.Rewrite(func(out, url []byte) []byte {
 		host, rest := scanner{passwords: true}.split(url)
-		if !bytes.HasPrefix(host, www) {
+		if !bytes.HasPrefix(host, www) || len(afterScheme(url)) == len(url) {
 			return append(out, url...)
 		}
 		start := len(url) - len(rest) - len(host)
@@ -154,7 +154,7 @@ func lastLabels(host []byte, count int) []byte {
 // registered returns the last two labels, or three if two are a public suffix such as co.uk.
 func registered(host []byte) []byte {
 	two := lastLabels(host, 2)
-	if suffix, icann := publicsuffix.PublicSuffix(string(two)); icann && len(suffix) == len(two) {
+	if suffix, _ := publicsuffix.PublicSuffix(string(two)); len(suffix) == len(two) {
 		return lastLabels(host, 3)
 	}
 	return two
