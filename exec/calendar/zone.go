@@ -100,3 +100,18 @@ func (z *Zone) SteadyBetween(from, to int64) bool {
 	}
 	return true
 }
+
+// AlignedTo reports whether every offset and every change between two moments is a multiple of step seconds.
+func (z *Zone) AlignedTo(step, from, to int64) bool {
+	if from < tableStart || to >= tableEnd {
+		return z.IsUTC()
+	}
+	for _, p := range z.periods[z.buckets[(from-tableStart)>>bucketBits]:] {
+		if p.end > from && (p.offset%step != 0 || p.end <= to && p.end%step != 0) {
+			return false
+		} else if p.end > to {
+			break
+		}
+	}
+	return true
+}

@@ -106,6 +106,14 @@ func (b *Bound) Apply(a *vector.Arena, args []*vector.Vector, rows int) (*vector
 	if result.Base != nil && result.Type.Equal(b.Type) {
 		return result, nil // retyping would hide that the base is the same as in the last block
 	}
+	if result.Base != nil {
+		if result.Base != b.lastBase {
+			b.lastBase, b.retypedBase = result.Base, result.Base.As(nil, b.Type)
+		}
+		result = a.Header(*result)
+		result.Type, result.Base = b.Type, b.retypedBase
+		return result, nil
+	}
 	return result.As(a, b.Type), nil
 }
 

@@ -86,6 +86,8 @@ type Bound struct {
 
 	// strict is set when the result is NULL wherever an argument is.
 	strict bool
+	// retypedBase is lastBase, of the last encoded result, as Type.
+	lastBase, retypedBase *vector.Vector
 }
 
 // Always is a Monotonic for functions that never fall.

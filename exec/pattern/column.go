@@ -60,6 +60,15 @@ func Contains(mask []uint8, column *vector.Vector, needle []byte) {
 	}
 }
 
+// HasPrefix is the Filter for a prefix.
+func HasPrefix(mask []uint8, column *vector.Vector, prefix []byte) {
+	last := len(prefix) - 1 // rows often share their first bytes
+	for row := range mask {
+		text := column.Bytes(row)
+		mask[row] = simd.Bit(last < 0 || len(text) > last && text[last] == prefix[last] && bytes.HasPrefix(text, prefix))
+	}
+}
+
 // packedEnd returns where the last row ends, and whether the rows that are not empty lie in order with small gaps.
 func packedEnd(starts, ends []uint32) (end uint32, packed bool) {
 	const tolerableGap = 64 // costs about as much to cross as a search does to start
@@ -96,6 +105,9 @@ func Like(pattern string, anyCase bool) (Filter, error) {
 	}
 	if len(pieces) == 3 && len(pieces[0]) == 0 && len(pieces[2]) == 0 {
 		return func(mask []uint8, column *vector.Vector) { Contains(mask, column, pieces[1]) }, nil
+	}
+	if len(pieces) == 2 && len(pieces[1]) == 0 {
+		return func(mask []uint8, column *vector.Vector) { HasPrefix(mask, column, pieces[0]) }, nil
 	}
 	return func(mask []uint8, column *vector.Vector) {
 		for row := range mask {

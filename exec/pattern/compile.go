@@ -14,8 +14,11 @@ const (
 	literal        // text
 	one            // a character of class
 	run            // as many characters of class as let the rest match
+	sweep          // a run that never needs to give any back
+	maybe          // a character of class if there is one, which likewise is never given back
 	fork           // next, or else other
 	mark           // record the position in slot
+	keep           // a mark that every match passes, and so needs no undoing
 	assert         // condition
 )
 
@@ -31,7 +34,7 @@ type step struct {
 
 // first skips the steps that only record a position.
 func (s *step) first() *step {
-	for s.op == mark {
+	for s.op == mark || s.op == keep {
 		s = s.next
 	}
 	return s
@@ -81,11 +84,23 @@ func compile(tree *syntax.Regexp, next *step) *step {
 		}
 		return choices
 	case syntax.OpQuest:
+		if class := classOf(tree.Sub[0]); class != nil && class.endsBefore(next) {
+			return &step{op: maybe, class: class, next: next}
+		}
 		return newFork(compile(tree.Sub[0], next), next, tree.Flags)
 	case syntax.OpStar, syntax.OpPlus:
 		return compileLoop(tree, next)
 	}
 	return nil
+}
+
+// settleMarks turns the marks before the first choice into keeps.
+func settleMarks(s *step) {
+	for ; s != nil && s.op != fork; s = s.next {
+		if s.op == mark {
+			s.op = keep
+		}
+	}
 }
 
 func newFork(preferred, other *step, flags syntax.Flags) *step {
@@ -98,15 +113,18 @@ func newFork(preferred, other *step, flags syntax.Flags) *step {
 }
 
 func compileLoop(tree *syntax.Regexp, next *step) *step {
-	loop := &step{}
+	loop := &step{op: fork} // for now
 	body := compile(tree.Sub[0], loop)
 	switch {
 	case body == nil || canBeEmpty(tree.Sub[0]):
 		return nil
+	case classOf(tree.Sub[0]) != nil && classOf(tree.Sub[0]).endsBefore(next):
+		*loop = step{op: sweep, class: classOf(tree.Sub[0]), next: next}
 	case classOf(tree.Sub[0]) != nil && tree.Flags&syntax.NonGreedy == 0:
 		*loop = step{op: run, class: classOf(tree.Sub[0]), next: next}
 	default:
 		*loop = *newFork(body, next, tree.Flags)
+		body = newFork(body, &step{op: one, class: newClass()}, 0) // a dead end, to show settleMarks where the loop begins
 	}
 	if tree.Op == syntax.OpPlus {
 		return body
@@ -133,6 +151,13 @@ type class struct {
 	ranges []rune
 	// excluded lists the characters outside the class if they are all ASCII, and is otherwise nil.
 	excluded []byte
+}
+
+// endsBefore reports whether what follows cannot start at a character of the class.
+func (c *class) endsBefore(next *step) bool {
+	next = next.first()
+	return next.op == literal && next.text[0] < utf8.RuneSelf && !c.ascii[next.text[0]] ||
+		next.op == assert && next.condition == syntax.EmptyEndText
 }
 
 func classOf(tree *syntax.Regexp) *class {

@@ -53,10 +53,16 @@ func (m *machine) match(s *step, at int) bool {
 			m.groups[1] = at
 			return true
 		case literal:
-			if len(rest) < len(s.text) || rest[0] != s.text[0] || len(s.text) > 1 && !bytes.HasPrefix(rest, s.text) {
+			if len(rest) < len(s.text) {
 				return false
 			}
-			at += len(s.text)
+			for i, b := range s.text { // short, so quicker than a call
+				if rest[i] != b {
+					m.budget -= i
+					return false
+				}
+			}
+			at, m.budget = at+len(s.text), m.budget-len(s.text)/4
 		case one:
 			size := s.class.match(rest)
 			if at += size; size == 0 {
@@ -64,6 +70,13 @@ func (m *machine) match(s *step, at int) bool {
 			}
 		case run:
 			return m.matchRun(s, at)
+		case sweep:
+			size := s.class.span(rest)
+			at, m.budget = at+size, m.budget-size/4
+		case maybe:
+			at += s.class.match(rest)
+		case keep:
+			m.groups[s.slot] = at
 		case fork:
 			return m.match(s.next, at) || m.match(s.other, at)
 		case mark:
@@ -74,7 +87,8 @@ func (m *machine) match(s *step, at int) bool {
 			m.groups[s.slot] = before
 			return false
 		case assert:
-			if !m.holds(s.condition, at) {
+			if s.condition == syntax.EmptyBeginText && at > 0 || s.condition == syntax.EmptyEndText && len(rest) > 0 ||
+				s.condition&(syntax.EmptyBeginText|syntax.EmptyEndText) == 0 && !m.holds(s.condition, at) {
 				return false
 			}
 		}
@@ -96,12 +110,6 @@ func (m *machine) matchRun(s *step, from int) bool {
 }
 
 func (m *machine) holds(condition syntax.EmptyOp, at int) bool {
-	switch condition {
-	case syntax.EmptyBeginText:
-		return at == 0
-	case syntax.EmptyEndText:
-		return at == len(m.text)
-	}
 	before, after := rune(-1), rune(-1) // only ASCII matters to lines and words
 	if at > 0 {
 		before = rune(m.text[at-1])

@@ -23,7 +23,7 @@ func randomText(random *rand.Rand, most int, words ...string) string {
 func TestMachineAgreesWithGo(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 20_000 {
-		expression := randomText(random, 8, strings.Fields(`a b ab é . [^a] [bé] \w * + ? *? {2} | ( ) (a|b) (.*) ^ $ \b (?i) (?m)`)...)
+		expression := randomText(random, 8, strings.Fields(`a b ab é . [^a] [bé] \w * + ? *? ?? {2} a? [^b]* (?: | ( ) (a|b) (.*) ^ $ \b (?i) (?m)`)...)
 		standard, err := regexp.Compile("(?s)" + expression)
 		ours, ourErr := Compile(expression)
 		if err != nil || ourErr != nil {

@@ -18,8 +18,8 @@ import (
 type Regexp struct {
 	source string
 	// start is nil if the machine cannot run the expression.
-	start    *step
-	anchored bool
+	start                 *step
+	anchored, endAnchored bool
 	// required is text that every match contains.
 	required []byte
 	machine  machine
@@ -36,12 +36,17 @@ func Compile(expression string) (*Regexp, error) {
 	r := &Regexp{source: tree.String(), required: requiredText(tree)}
 	r.machine.groups = make([]int, 2*tree.MaxCap()+2)
 	r.start = compile(tree.Simplify(), &step{op: accept})
+	settleMarks(r.start)
+	r.endAnchored = tree.Op == syntax.OpConcat && tree.Sub[len(tree.Sub)-1].Op == syntax.OpEndText
 	r.anchored = r.start != nil && r.start.first().op == assert && r.start.first().condition == syntax.EmptyBeginText
 	return r, nil
 }
 
 // Groups returns the number of capturing groups.
 func (r *Regexp) Groups() int { return len(r.machine.groups)/2 - 1 }
+
+// CoversText reports whether a match is sure to be the whole text.
+func (r *Regexp) CoversText() bool { return r.anchored && r.endAnchored }
 
 // Matches reports whether the expression matches anywhere in text.
 func (r *Regexp) Matches(text []byte) bool { return r.Find(text, 0) != nil }

@@ -4,6 +4,7 @@ package conversion
 import (
 	"slices"
 
+	"floegate/exec/calendar"
 	"floegate/exec/fault"
 	"floegate/exec/functions"
 	"floegate/exec/functions/scalar"
@@ -79,7 +80,9 @@ func (c caster) bind(to *types.Type) scalar.Bound {
 	}
 	convert := c.converter(from, to)
 	bound := c.Block(to, func(a *vector.Arena, args scalar.Args, _ int) *vector.Vector { return convert(a, args[0]) })
-	bound.Monotonic = c.monotonic(from.NotNull(), to.NotNull())
+	if bound.Monotonic = c.monotonic(from.NotNull(), to.NotNull()); to.IsDate() && !c.Failed() {
+		return c.Stepwise(bound, c.sourceZone(from), calendar.SecondsPerDay)
+	}
 	return bound
 }
 

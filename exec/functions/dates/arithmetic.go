@@ -98,7 +98,10 @@ func unitsSinceEpoch(unit types.Unit, seconds, nanoseconds int64, zone *calendar
 	case types.Hour:
 		return calendar.FloorDiv(seconds+zone.Offset(seconds)%3600, 3600)
 	}
-	day := calendar.FloorDiv(zone.Local(seconds), secondsPerDay)
+	return periodOfDay(unit, calendar.FloorDiv(zone.Local(seconds), secondsPerDay))
+}
+
+func periodOfDay(unit types.Unit, day int64) int64 {
 	switch unit {
 	case types.Day:
 		return day
@@ -129,6 +132,15 @@ func difference(whole bool) scalar.Binder {
 	return func(c *scalar.Call) scalar.Bound {
 		unit, name := unitNamed(c, 0), c.ZoneName(3)
 		fromZone, toZone := c.Zone(cmp.Or(name, c.Type(1).Zone)), c.Zone(cmp.Or(name, c.Type(2).Zone))
+		if !whole && unit >= types.Day {
+			return c.Block(scalar.Int64, func(a *vector.Arena, args scalar.Args, _ int) *vector.Vector {
+				from, counts := scalar.LocalDays(a, args[1], fromZone), scalar.LocalDays(a, args[2], toZone)
+				for i, to := range counts {
+					counts[i] = periodOfDay(unit, to) - periodOfDay(unit, from[i])
+				}
+				return scalar.Wrap(a, scalar.Int64, counts)
+			})
+		}
 		return scalar.Rows(c, func(args scalar.Args, row int) int64 {
 			from, fromFraction := momentAt(args[1], row, fromZone)
 			to, toFraction := momentAt(args[2], row, toZone)

@@ -72,7 +72,10 @@ var percentShorthands = map[byte]string{'D': "%m/%d/%y", 'F': "%Y-%m-%d", 'r': "
 func percentLayout(c *scalar.Call, format string) (l layout) {
 	for format != "" {
 		text, rest, found := strings.Cut(format, "%")
-		if l.elements = append(l.elements, element{text: text}); !found {
+		if text != "" {
+			l.elements = append(l.elements, element{text: text})
+		}
+		if !found {
 			break
 		}
 		if rest == "" {

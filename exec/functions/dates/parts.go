@@ -42,9 +42,13 @@ func dayOf(days int64) int64 {
 
 func quarterOf(days int64) int64 { return (monthOf(days) + 2) / 3 }
 func dayOfYear(days int64) int64 { return days - calendar.Days(yearOf(days), 1, 1) + 1 }
-func monthsOf(days int64) int64  { return 12*yearOf(days) + monthOf(days) - 1 }
 func weeksOf(days int64) int64   { return calendar.FloorDiv(days+3, 7) }
 func yyyymmdd(days int64) int64  { return yearOf(days)*10000 + monthOf(days)*100 + dayOf(days) }
+
+func monthsOf(days int64) int64 {
+	year, month, _ := calendar.Civil(days)
+	return 12*year + month - 1
+}
 
 func isoYearOf(days int64) int64 {
 	year, _ := calendar.ISOWeek(days)
@@ -122,7 +126,7 @@ func ofDay(c *scalar.Call, t *types.Type, zoneName string, of func(days int64) i
 		return scalar.Store(a, t, days)
 	})
 	bound.Monotonic = scalar.WithinEpoch(zone)
-	return bound
+	return c.Stepwise(bound, zone, secondsPerDay)
 }
 
 // ofLocal returns a function that fill computes from local seconds.
@@ -151,7 +155,9 @@ func addClockParts() {
 	add := func(names, signature, doc string, t *types.Type, fill func(out, local []int64)) {
 		family.Add(names, signature, doc, func(c *scalar.Call) scalar.Bound { return ofLocal(c, t, fill) }, scalar.AnyCase)
 	}
-	add("toHour HOUR", ofMoment, "Gives the hour, 0 to 23.", scalar.UInt8, eachOf(hourOf))
+	family.Add("toHour HOUR", ofMoment, "Gives the hour, 0 to 23.", func(c *scalar.Call) scalar.Bound {
+		return c.Stepwise(ofLocal(c, scalar.UInt8, eachOf(hourOf)), c.Zone(c.ZoneName(1)), 3600)
+	}, scalar.AnyCase)
 	add("toMinute MINUTE", ofMoment, "Gives the minute of the hour.", scalar.UInt8, eachOf(minuteOf))
 	add("toSecond SECOND", ofMoment, "Gives the second of the minute.", scalar.UInt8, eachOf(secondOf))
 	add("toYYYYMMDDhhmmss", ofDate, "Gives the date and time as one number.", scalar.UInt64, eachOf(func(local int64) int64 {

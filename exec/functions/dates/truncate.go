@@ -14,9 +14,9 @@ import (
 
 // The length of each unit in the smallest unit of its kind.
 var (
-	scaleOfUnit   = map[types.Unit]int{types.Nanosecond: 9, types.Microsecond: 6, types.Millisecond: 3}
-	secondsInUnit = map[types.Unit]int64{types.Second: 1, types.Minute: 60, types.Hour: 3600, types.Day: secondsPerDay, types.Week: 7 * secondsPerDay}
-	monthsInUnit  = map[types.Unit]int64{types.Month: 1, types.Quarter: 3, types.Year: 12}
+	scaleOfUnit   = [types.Year + 1]int{types.Nanosecond: 9, types.Microsecond: 6, types.Millisecond: 3}
+	secondsInUnit = [types.Year + 1]int64{types.Second: 1, types.Minute: 60, types.Hour: 3600, types.Day: secondsPerDay, types.Week: 7 * secondsPerDay}
+	monthsInUnit  = [types.Year + 1]int64{types.Month: 1, types.Quarter: 3, types.Year: 12}
 )
 
 // period is a length of time to round down to.
@@ -94,7 +94,10 @@ func (p period) bind(c *scalar.Call, t *types.Type) scalar.Bound {
 	if p.unit != types.Hour || p.count == 1 {
 		bound.Monotonic = scalar.WithinEpoch(zone)
 	}
-	return bound
+	if p.unit == types.Hour {
+		return c.Stepwise(bound, zone, 3600)
+	}
+	return c.Stepwise(bound, zone, p.count*secondsInUnit[p.unit])
 }
 
 func floorTo(n, step int64) int64 { return n - calendar.FloorMod(n, step) }
@@ -116,14 +119,6 @@ func (p period) firstDay(days int64) int64 {
 func (p period) floorSeconds(out, seconds []int64, zone *calendar.Zone) {
 	out = out[:len(seconds)]
 	switch step := p.count * secondsInUnit[p.unit]; {
-	case step == 60: // a constant divisor becomes a multiplication
-		for i, n := range seconds {
-			out[i] = floorTo(n, 60)
-		}
-	case step == 3600 && zone.IsUTC():
-		for i, n := range seconds {
-			out[i] = floorTo(n, 3600)
-		}
 	case p.unit != types.Hour:
 		for i, n := range seconds {
 			out[i] = floorTo(n, step)

@@ -61,17 +61,30 @@ func child(value gjson.Result, wanted func(key string, position int64) bool) (ke
 	return key, found
 }
 
-// finder follows a path. Its value says how keys are compared.
+// finder follows a path. Unless it is nil, it says which other spellings of a key will do.
 type finder func(x, y string) bool
 
-func sameKey(x, y string) bool { return x == y }
+var exact finder
+
+// isWord reports whether a key means only itself as a gjson path.
+func isWord(key string) bool {
+	for _, b := range []byte(key) {
+		if b|0x20-'a' >= 26 && b-'0' >= 10 && b != '_' {
+			return false
+		}
+	}
+	return key != ""
+}
 
 func (same finder) follow(args scalar.Args, row int) (key string, value gjson.Result) {
 	value = document(args[0], row)
 	for _, step := range args[1:] {
-		if step.Type.IsString() {
+		if step.Type.IsString() && same == nil && value.IsObject() && isWord(view(step, row)) {
+			key, value = view(step, row), gjson.Get(value.Raw, view(step, row)) // which skips other members unparsed
+			continue
+		} else if step.Type.IsString() {
 			name, isObject := view(step, row), value.IsObject()
-			key, value = child(value, func(key string, _ int64) bool { return isObject && same(key, name) })
+			key, value = child(value, func(key string, _ int64) bool { return isObject && (key == name || same != nil && same(key, name)) })
 			continue
 		}
 		index := step.Int(row)
@@ -92,7 +105,7 @@ func (same finder) bind(c *scalar.Call, pathEnd int, t *types.Type, decode decod
 }
 
 func init() {
-	for suffix, same := range map[string]finder{"": sameKey, "CaseInsensitive": strings.EqualFold} {
+	for suffix, same := range map[string]finder{"": exact, "CaseInsensitive": strings.EqualFold} {
 		same.addExtractors(suffix)
 	}
 	addNumber("JSONHas", "Tells whether a path has a value.", scalar.UInt8, func(value gjson.Result) int64 { return int64(simd.Bit(value.Exists())) })
@@ -101,12 +114,14 @@ func init() {
 	addNumber("JSONType", "Gives the kind of value at a path.", jsonType, kindOf)
 	family.Add("JSONKey", byPath, "Gives the key of the member at a path.", func(c *scalar.Call) scalar.Bound {
 		return c.Write(func(out []byte, args scalar.Args, row int) []byte {
-			key, _ := finder(sameKey).follow(args, row)
-			return append(out, key...)
+			if key, value := exact.follow(args, row); value.Exists() {
+				out = append(out, key...)
+			}
+			return out
 		})
 	})
 	family.Add("JSONArrayLength JSON_ARRAY_LENGTH", "string", "Counts the elements of an array, or gives NULL.", func(c *scalar.Call) scalar.Bound {
-		return finder(sameKey).bind(c, 1, scalar.UInt64.OrNull(), func(b *vector.Builder, value gjson.Result) bool {
+		return exact.bind(c, 1, scalar.UInt64.OrNull(), func(b *vector.Builder, value gjson.Result) bool {
 			if value.IsArray() {
 				b.AppendInt(size(value))
 			}
@@ -122,7 +137,7 @@ func init() {
 func addNumber(name, doc string, t *types.Type, of func(gjson.Result) int64) {
 	family.Add(name, byPath, doc, func(c *scalar.Call) scalar.Bound {
 		return scalar.RowsOf(c, t, func(args scalar.Args, row int) int64 {
-			_, value := finder(sameKey).follow(args, row)
+			_, value := exact.follow(args, row)
 			return of(value)
 		})
 	})

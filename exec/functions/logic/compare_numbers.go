@@ -35,6 +35,8 @@ func numberKernel(r relation, x, y *types.Type, constant *vector.Vector) maskKer
 	switch {
 	case constant != nil && x.Layout().IsInteger() && (!floats || x.Scale == 0 && math.Abs(constant.Float(0)) < math.MaxFloat64):
 		return rangeKernel(r, x, constant)
+	case constant != nil && x.Kind == types.Float64 && (y.IsFloat() && !math.IsNaN(constant.Float(0)) || math.Abs(constant.Float(0)) < 1<<53):
+		return floatRangeKernel(r, constant.Float(0))
 	case floats && exactAsFloat(x) && (exactAsFloat(y) || constant != nil && math.Abs(constant.Float(0)) < 1<<53):
 		return func(a *vector.Arena, mask []uint8, x, y *vector.Vector) {
 			compareSlices(r, mask, scalar.Floats(a, x), scalar.Floats(a, y))
@@ -143,6 +145,40 @@ func rangeKernel(r relation, t *types.Type, constant *vector.Vector) maskKernel 
 	inRange := rangeLoops[t.Layout()]
 	return func(_ *vector.Arena, mask []uint8, x, _ *vector.Vector) {
 		if inRange(mask, x, clamp(low, least, most).Lo, clamp(high, least, most).Lo); r == notEqual {
+			simd.Not(mask, mask)
+		}
+	}
+}
+
+// floatRangeKernel tests the floats' bits, which within each sign are ordered by magnitude and leave NaN outside.
+func floatRangeKernel(r relation, constant float64) maskKernel {
+	low, high := constant, constant
+	switch {
+	case r == notEqual:
+	case r == less && math.IsInf(constant, -1), r == greater && math.IsInf(constant, 1):
+		low, high = 1, -1
+	case r == less:
+		low, high = math.Inf(-1), math.Nextafter(constant, math.Inf(-1))
+	case r == greater:
+		low, high = math.Nextafter(constant, math.Inf(1)), math.Inf(1)
+	case r&less != 0:
+		low = math.Inf(-1)
+	case r&greater != 0:
+		high = math.Inf(1)
+	}
+	// oneSign marks the magnitudes from least to most.
+	oneSign := func(mask []uint8, bits []uint64, sign uint64, least, most float64) {
+		if most < 0 {
+			clear(mask)
+		} else {
+			simd.InRange(mask, bits, sign|math.Float64bits(max(least, 0)), sign|math.Float64bits(math.Abs(most)))
+		}
+	}
+	return func(a *vector.Arena, mask []uint8, x, _ *vector.Vector) {
+		negative := vector.Alloc[uint8](a, len(mask))
+		oneSign(mask, vector.Values[uint64](x), 0, low, high)
+		oneSign(negative, vector.Values[uint64](x), 1<<63, -high, -low)
+		if simd.Or(mask, mask, negative); r == notEqual {
 			simd.Not(mask, mask)
 		}
 	}

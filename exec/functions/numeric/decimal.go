@@ -3,9 +3,11 @@ package numeric
 import (
 	"math/big"
 	"math/bits"
+	"slices"
 
 	"floegate/exec/fault"
 	"floegate/exec/functions/scalar"
+	"floegate/exec/simd"
 	"floegate/exec/types"
 	"floegate/exec/vector"
 )
@@ -65,7 +67,7 @@ func (op operator) bindDecimals(c *scalar.Call) scalar.Bound {
 	if op == intDiv {
 		t = quotientType(c.Type(0), c.Type(1))
 	}
-	short := plan.result.Layout() == types.I64 && (op == plus || op == minus || op == multiply)
+	short := plan.result.Layout() == types.I64 && op != intDiv && op != modulo
 	return c.Block(t, func(a *vector.Arena, args scalar.Args, rows int) *vector.Vector {
 		if short {
 			if result := plan.computeShort(a, args[0], args[1]); result != nil {
@@ -78,15 +80,6 @@ func (op operator) bindDecimals(c *scalar.Call) scalar.Bound {
 	})
 }
 
-// magnitude returns how many bits the largest value needs, sign aside.
-func magnitude(values []int64) int {
-	var all int64
-	for _, n := range values {
-		all |= n ^ n>>63
-	}
-	return bits.Len64(uint64(all))
-}
-
 // computeShort uses plain loops if the sizes in this block rule overflow out, and otherwise returns nil.
 func (p decimalPlan) computeShort(a *vector.Arena, left, right *vector.Vector) *vector.Vector {
 	x, xBits := raised(a, left, p.leftShift)
@@ -95,7 +88,7 @@ func (p decimalPlan) computeShort(a *vector.Arena, left, right *vector.Vector) *
 	if p.op == multiply {
 		needed = xBits + yBits + 1
 	}
-	if needed >= 8*width(p.result) {
+	if needed >= 8*width(p.result) || p.op == divide && slices.Contains(y, 0) {
 		return nil
 	}
 	result, out := vector.Make[int64](a, p.result, len(x))
@@ -103,11 +96,13 @@ func (p decimalPlan) computeShort(a *vector.Arena, left, right *vector.Vector) *
 	return result
 }
 
+// raised also returns how many bits the largest result needs, sign aside.
 func raised(a *vector.Arena, v *vector.Vector, shift int) (values []int64, size int) {
 	values = scalar.Numbers[int64](a, v)
-	if size = magnitude(values); v.Type.Kind == types.UInt64 && size < 64 {
-		for _, n := range values {
-			size |= int(n>>63) & 64
+	if len(values) > 0 {
+		low, high := simd.MinMax(values)
+		if size = bits.Len64(uint64(max(^low, high))); v.Type.Kind == types.UInt64 && low < 0 {
+			size = 64
 		}
 	}
 	if shift == 0 {

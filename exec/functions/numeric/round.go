@@ -1,6 +1,7 @@
 package numeric
 
 import (
+	"cmp"
 	"math"
 	"math/bits"
 	"sort"
@@ -20,16 +21,22 @@ type rounder struct {
 	away func(half int, odd, negative bool) bool
 }
 
+// Called directly, each of these is one instruction. As values, package math's are the slow portable versions.
+func nearest(f float64) float64 { return math.RoundToEven(f) }
+func down(f float64) float64    { return math.Floor(f) }
+func up(f float64) float64      { return math.Ceil(f) }
+func inward(f float64) float64  { return math.Trunc(f) }
+
 func init() {
 	for _, r := range []struct {
 		names, doc string
 		rounder
 	}{
-		{"round", "to the nearest; a tie goes to even for floats and away from zero otherwise", rounder{math.RoundToEven, func(half int, _, _ bool) bool { return half >= 0 }}},
-		{"roundBankers", "to the nearest, and a tie to even", rounder{math.RoundToEven, func(half int, odd, _ bool) bool { return half > 0 || half == 0 && odd }}},
-		{"floor", "down", rounder{math.Floor, func(_ int, _, negative bool) bool { return negative }}},
-		{"ceil ceiling", "up", rounder{math.Ceil, func(_ int, _, negative bool) bool { return !negative }}},
-		{"trunc truncate", "toward zero", rounder{math.Trunc, func(int, bool, bool) bool { return false }}},
+		{"round", "to the nearest; a tie goes to even for floats and away from zero otherwise", rounder{nearest, func(half int, _, _ bool) bool { return half >= 0 }}},
+		{"roundBankers", "to the nearest, and a tie to even", rounder{nearest, func(half int, odd, _ bool) bool { return half > 0 || half == 0 && odd }}},
+		{"floor", "down", rounder{down, func(_ int, _, negative bool) bool { return negative }}},
+		{"ceil ceiling", "up", rounder{up, func(_ int, _, negative bool) bool { return !negative }}},
+		{"trunc truncate", "toward zero", rounder{inward, func(int, bool, bool) bool { return false }}},
 	} {
 		rounding.Add(r.names, "number, Int64?", "Rounds to a number of decimal places (0): "+r.doc+".", r.bind, scalar.AnyCase)
 	}
@@ -48,21 +55,14 @@ func init() {
 func (r rounder) bind(c *scalar.Call) scalar.Bound {
 	t := c.Type(0)
 	bound := c.Block(t, func(a *vector.Arena, args scalar.Args, rows int) *vector.Vector {
-		places := vector.Zeros[int64](a, rows)
-		if len(args) > 1 {
-			places = vector.Values[int64](args[1])
+		if c.Has(1) && c.Args[1].Const == nil {
+			b := vector.NewBuilder(t, nil)
+			for row, own := range vector.Values[int64](args[1]) {
+				b.Append(r.apply(a, args[0].Slice(a, row, row+1), own))
+			}
+			return b.Vector()
 		}
-		switch t.Kind {
-		case types.Float32:
-			return roundFloats[float32](a, r, args[0], places)
-		case types.Float64:
-			return roundFloats[float64](a, r, args[0], places)
-		}
-		result, out := vector.Make[types.Int128](a, wideDecimal, rows)
-		for i, n := range scalar.Wide(a, args[0]) {
-			out[i] = r.exact(n, int64(t.Scale)-max(places[i], -100))
-		}
-		return scalar.Convert(a, t, result)
+		return r.apply(a, args[0], c.Int(1, 0))
 	})
 	if t.IsFloat() && !c.Has(1) {
 		return scalar.Rising(bound)
@@ -70,23 +70,53 @@ func (r rounder) bind(c *scalar.Call) scalar.Bound {
 	return bound
 }
 
-func roundFloats[T types.Float](a *vector.Arena, r rounder, v *vector.Vector, places []int64) *vector.Vector {
+func (r rounder) apply(a *vector.Arena, v *vector.Vector, places int64) *vector.Vector {
+	places = min(max(places, -100), 100)
+	switch t, digits := v.Type, int64(v.Type.Scale)-places; {
+	case t.Kind == types.Float32:
+		return roundFloats[float32](a, r.float, v, places)
+	case t.Kind == types.Float64:
+		return roundFloats[float64](a, r.float, v, places)
+	case digits <= 0:
+		return v
+	case t.Layout() != types.I128 && t.Kind != types.UInt64 && digits <= types.MaxShortDecimal:
+		out, unit := vector.Alloc[int64](a, v.Len), types.Pow10[digits]
+		for i, n := range scalar.Numbers[int64](a, v) {
+			kept, dropped := n/unit, max(n%unit, -(n%unit))
+			if dropped != 0 && r.away(cmp.Compare(dropped, unit-dropped), kept&1 == 1, n < 0) {
+				kept += n>>63 | 1
+			}
+			out[i] = kept * unit
+		}
+		return scalar.Store(a, t, out)
+	default:
+		result, out := vector.Make[types.Int128](a, wideDecimal, v.Len)
+		for i, n := range scalar.Wide(a, v) {
+			out[i] = r.wide(n, digits)
+		}
+		return scalar.Convert(a, t, result)
+	}
+}
+
+func roundFloats[T types.Float](a *vector.Arena, round func(float64) float64, v *vector.Vector, places int64) *vector.Vector {
 	result, out := vector.Make[T](a, v.Type, v.Len)
+	unit := T(math.Pow10(int(min(max(places, -places), 19))))
 	for i, f := range vector.Values[T](v) {
-		if unit := T(math.Pow10(int(min(max(places[i], -places[i]), 19)))); places[i] >= 0 {
-			out[i] = T(r.float(float64(f*unit))) / unit
-		} else {
-			out[i] = T(r.float(float64(f/unit))) * unit
+		switch {
+		case places == 0:
+			out[i] = T(round(float64(f)))
+		case places > 0:
+			out[i] = T(round(float64(f*unit))) / unit
+		default:
+			out[i] = T(round(float64(f/unit))) * unit
 		}
 	}
 	return result
 }
 
-// exact clears that many of an integer's last digits.
-func (r rounder) exact(n types.Int128, digits int64) types.Int128 {
-	if digits <= 0 {
-		return n
-	} else if digits > types.MaxDecimal {
+// wide clears that many of an integer's last digits.
+func (r rounder) wide(n types.Int128, digits int64) types.Int128 {
+	if digits > types.MaxDecimal {
 		return types.Int128{}
 	}
 	unit := types.WidePow10[digits]

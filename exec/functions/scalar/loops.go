@@ -1,6 +1,8 @@
 package scalar
 
 import (
+	"bytes"
+
 	"floegate/exec/fault"
 	"floegate/exec/simd"
 	"floegate/exec/types"
@@ -46,7 +48,7 @@ func (c *Call) WriteAs(t *types.Type, write func(out []byte, args Args, row int)
 		out, offsets := vector.Alloc[byte](a, size+size/8)[:0], vector.Alloc[uint32](a, rows+1)
 		offsets[0] = 0
 		for row := range rows {
-			if out = write(out, args, row); !c.Room(out, 0) {
+			if out = write(out, args, row); (c.err != nil || len(out) > MaxBlockBytes) && !c.Room(out, 0) {
 				return nil
 			}
 			offsets[row+1] = uint32(len(out))
@@ -107,6 +109,16 @@ func (c *Call) Cut(cut func(s []byte, args Args, row int) []byte) Bound {
 	})
 }
 
+// Before returns the part of s before the first of any of a few bytes.
+func Before(s []byte, stops string) []byte {
+	for i := range len(stops) {
+		if at := bytes.IndexByte(s, stops[i]); at >= 0 {
+			s = s[:at]
+		}
+	}
+	return s
+}
+
 // Part defines a function that is Cut with one argument.
 func Part(cut func(s []byte) []byte) Binder {
 	return func(c *Call) Bound { return c.Cut(func(s []byte, _ Args, _ int) []byte { return cut(s) }) }
@@ -114,10 +126,11 @@ func Part(cut func(s []byte) []byte) Binder {
 
 // Split returns a function that gives an array of parts of one argument, as Cut gives one.
 func (c *Call) Split(arg int, split func(s []byte, args Args, row int, emit func(part []byte))) Bound {
-	t := types.ArrayOf(String)
+	t, count := types.ArrayOf(String), 0 // of the last block's parts, as a guess for the next
 	return c.Block(t, func(a *vector.Arena, args Args, rows int) *vector.Vector {
 		in, offsets := args[arg], vector.Zeros[uint32](a, rows+1)
-		parts := &vector.Vector{Type: String, Data: in.Data, Starts: vector.Alloc[uint32](a, 4*rows)[:0], Ends: vector.Alloc[uint32](a, 4*rows)[:0]}
+		room := count + count/8
+		parts := &vector.Vector{Type: String, Data: in.Data, Starts: vector.Alloc[uint32](a, room)[:0], Ends: vector.Alloc[uint32](a, room)[:0]}
 		emit := func(part []byte) {
 			start, end := locate(in.Data, part)
 			parts.Starts, parts.Ends, parts.Len = append(parts.Starts, start), append(parts.Ends, end), parts.Len+1
@@ -126,6 +139,7 @@ func (c *Call) Split(arg int, split func(s []byte, args Args, row int, emit func
 			split(in.Bytes(row), args, row, emit)
 			offsets[row+1] = uint32(parts.Len)
 		}
+		count = parts.Len
 		return vector.NewList(a, t, offsets, parts)
 	})
 }

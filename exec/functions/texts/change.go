@@ -2,6 +2,7 @@ package texts
 
 import (
 	"bytes"
+	"encoding/binary"
 	"html"
 	"slices"
 	"strconv"
@@ -17,6 +18,7 @@ import (
 	"floegate/exec/functions/scalar"
 	"floegate/exec/simd"
 	"floegate/exec/types"
+	"floegate/exec/vector"
 )
 
 func init() {
@@ -69,14 +71,38 @@ func isASCII(s []byte) bool {
 	return all < utf8.RuneSelf
 }
 
-// flipCase changes the case of the 26 letters from first on.
+// flipInPlace changes the case of the 26 letters from first on, eight bytes at a time.
+func flipInPlace(s []byte, first byte) {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	toFirst, toLast := ones*uint64(0x80-first), ones*uint64(0x80-first-26)
+	for ; len(s) >= 8; s = s[8:] {
+		word := binary.LittleEndian.Uint64(s)
+		letters := (word&^highs + toFirst) &^ (word&^highs + toLast) &^ word & highs
+		binary.LittleEndian.PutUint64(s, word^letters>>2)
+	}
+	for i, b := range s {
+		s[i] = b ^ simd.Bit(b-first < 26)<<5
+	}
+}
+
 func flipCase(out, s []byte, first byte) []byte {
 	out = append(out, s...)
-	added := out[len(out)-len(s):]
-	for i, b := range added {
-		added[i] = b ^ simd.Bit(b-first < 26)<<5
-	}
+	flipInPlace(out[len(out)-len(s):], first)
 	return out
+}
+
+// flipAll copies a block's text together, and then changes it in one pass.
+func flipAll(first byte) scalar.Binder {
+	return func(c *scalar.Call) scalar.Bound {
+		gather := sameSize(func(out, s []byte) []byte { return append(out, s...) })(c)
+		return c.Block(gather.Type, func(a *vector.Arena, args scalar.Args, rows int) *vector.Vector {
+			result, err := gather.Run(a, args, rows)
+			if c.Check(err) {
+				flipInPlace(result.Data, first)
+			}
+			return result
+		})
+	}
 }
 
 func appendLower(out, s []byte) []byte { return flipCase(out, s, 'A') }
@@ -90,8 +116,8 @@ func sameSize(write func(out, s []byte) []byte) scalar.Binder {
 }
 
 func addCases() {
-	family.Add("lower lcase", "string", "Makes ASCII letters lower case.", sameSize(appendLower), scalar.AnyCase)
-	family.Add("upper ucase", "string", "Makes ASCII letters upper case.", sameSize(appendUpper), scalar.AnyCase)
+	family.Add("lower lcase", "string", "Makes ASCII letters lower case.", flipAll('A'), scalar.AnyCase)
+	family.Add("upper ucase", "string", "Makes ASCII letters upper case.", flipAll('a'), scalar.AnyCase)
 	inUnicode := func(ascii func(out, s []byte) []byte, newCaser func() cases.Caser) scalar.Binder {
 		return func(c *scalar.Call) scalar.Bound {
 			caser := newCaser()
@@ -219,7 +245,7 @@ func format(c *scalar.Call) scalar.Bound {
 	var pieces []scalar.Term
 	next := 0
 	for rest := c.Text(0, ""); rest != ""; {
-		size := len(before([]byte(rest), "{}"))
+		size := len(scalar.Before([]byte(rest), "{}"))
 		inside, after, closed := strings.Cut(rest[1:], "}")
 		index, err := strconv.Atoi(inside)
 		switch {

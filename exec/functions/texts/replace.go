@@ -71,6 +71,17 @@ func replaceRegexp(all bool) scalar.Binder {
 			return r
 		})
 		replacement := scalar.Prepared(c, 2, parseReplacement)
+		if c.Args[1].Const != nil && c.Args[2].Const != nil && !all && !c.Failed() {
+			r, parts := expression(nil, 0), replacement(nil, 0)
+			if group := parts[0].group; r.CoversText() && len(c.Text(2, "")) == len(`\1`) && 0 <= group && group <= r.Groups() {
+				return c.Cut(func(s []byte, _ scalar.Args, _ int) []byte { // the result is a part of the text
+					if match := r.Find(s, 0); match != nil {
+						return pattern.Group(s, match, group)
+					}
+					return s
+				})
+			}
+		}
 		return c.Write(func(out []byte, args scalar.Args, row int) []byte {
 			s, r, parts, copied := args[0].Bytes(row), expression(args, row), replacement(args, row), 0
 			if r == nil || len(args[1].Bytes(row)) == 0 {

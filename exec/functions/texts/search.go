@@ -104,7 +104,11 @@ func (v variant) addSingle() {
 	}), scalar.AnyCase)
 	for name, has := range map[string]func(s, part []byte) bool{"startsWith": bytes.HasPrefix, "endsWith": bytes.HasSuffix} {
 		searching.Add(name+v.name, "string|array, string|array", "Tells whether one value has another at that end"+v.note, func(c *scalar.Call) scalar.Bound {
-			if c.Type(0).IsString() && c.Type(1).IsString() {
+			if prefix := c.Args[1].Const; name == "startsWith" && v.fold == nil && prefix != nil && c.Type(0).IsString() && c.Type(1).IsString() {
+				return filterBy(c, false, func(string) (pattern.Filter, error) {
+					return func(mask []uint8, column *vector.Vector) { pattern.HasPrefix(mask, column, prefix.Bytes(0)) }, nil
+				})
+			} else if c.Type(0).IsString() && c.Type(1).IsString() {
 				return pair(v, func(s, part []byte, _ int64) uint8 { return simd.Bit(has(s, part)) })(c)
 			}
 			size, offset := c.Apply("length", c.Arg(1)), scalar.IntLiteral(scalar.UInt8, 1)
@@ -185,6 +189,9 @@ func filterBy(c *scalar.Call, negated bool, compile func(text string) (pattern.F
 
 func like(anyCase, negated bool) scalar.Binder {
 	return func(c *scalar.Call) scalar.Bound {
+		if text := c.Args[1].Const; anyCase && text != nil && isASCII(text.Bytes(0)) {
+			return c.Return(c.Apply(map[bool]string{false: "like", true: "notLike"}[negated], c.Apply("lower", c.Arg(0)), c.Apply("lower", c.Arg(1))))
+		}
 		return filterBy(c, negated, func(text string) (pattern.Filter, error) { return pattern.Like(text, anyCase) })
 	}
 }

@@ -61,8 +61,8 @@ func init() {
 	family.Add("substringIndex SUBSTRING_INDEX substringIndexUTF8", "string, string, Int64", "Gives what is before the nth delimiter, or after it if counted from the end.",
 		func(c *scalar.Call) scalar.Bound { return c.Cut(substringIndex) }, scalar.AnyCase)
 	family.Add("basename", "string", "Gives what follows the last slash or backslash.", scalar.Part(func(s []byte) []byte { return s[bytes.LastIndexAny(s, `/\`)+1:] }))
-	family.Add("firstLine", "string", "Gives what is before the first line break.", scalar.Part(func(s []byte) []byte { return before(s, "\r\n") }))
-	family.Add("toStringCutToZero", "string", "Gives what is before the first zero byte.", scalar.Part(func(s []byte) []byte { return before(s, "\x00") }))
+	family.Add("firstLine", "string", "Gives what is before the first line break.", scalar.Part(func(s []byte) []byte { return scalar.Before(s, "\r\n") }))
+	family.Add("toStringCutToZero", "string", "Gives what is before the first zero byte.", scalar.Part(func(s []byte) []byte { return scalar.Before(s, "\x00") }))
 	family.Add("ascii", "string", "Gives the value of the first byte.", scalar.Measure(func(s []byte) int32 {
 		if len(s) == 0 {
 			return 0
@@ -71,17 +71,14 @@ func init() {
 	}), scalar.AnyCase)
 }
 
-func before(s []byte, stops string) []byte {
-	if at := bytes.IndexAny(s, stops); at >= 0 {
-		return s[:at]
-	}
-	return s
-}
-
 func (in alphabet) addSlicers() {
 	aliases := func(names string) string { return map[string]string{"": " " + names}[in.suffix] }
 	family.Add("substring"+in.suffix+aliases("substr mid byteSlice"), "string|enum, Int64, Int64?",
 		"Gives "+in.units+" from an offset (from 1, or from the end if negative), up to a length.", func(c *scalar.Call) scalar.Bound {
+			if c.Args[1].Const != nil && c.Args[len(c.Args)-1].Const != nil {
+				offset, length := c.Int(1, 0), c.Int(2, math.MaxInt64)
+				return c.Cut(func(s []byte, _ scalar.Args, _ int) []byte { return in.substring(s, offset, length) })
+			}
 			return c.Cut(func(s []byte, args scalar.Args, row int) []byte {
 				return in.substring(s, args[1].Int(row), scalar.IntOr(args, 2, row, math.MaxInt64))
 			})
@@ -116,7 +113,7 @@ func (in alphabet) addSlicers() {
 }
 
 // substring takes a negative length as the units to leave off the end.
-func (in alphabet) substring(s []byte, offset, length int64) []byte {
+func (in *alphabet) substring(s []byte, offset, length int64) []byte {
 	start := offset - 1
 	if offset == 0 {
 		return nil

@@ -75,7 +75,15 @@ func partLimit(c *scalar.Call, arg int) int64 {
 
 func splitByString(c *scalar.Call) scalar.Bound {
 	separator := []byte(c.Text(0, ""))
-	if len(separator) > 0 {
+	if len(separator) == 1 && !c.Has(2) {
+		return c.Split(1, func(s []byte, _ scalar.Args, _ int, emit func([]byte)) {
+			for at := bytes.IndexByte(s, separator[0]); at >= 0; at = bytes.IndexByte(s, separator[0]) {
+				emit(s[:at])
+				s = s[at+1:]
+			}
+			emit(s)
+		})
+	} else if len(separator) > 0 {
 		return splitWith(c, func(s []byte) (part, rest []byte, found bool) { return bytes.Cut(s, separator) })
 	}
 	limit := partLimit(c, 2)

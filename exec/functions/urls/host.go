@@ -25,14 +25,14 @@ func init() {
 		add("domain", "the host", s.host)
 		add("domainWithoutWWW", "the host without a leading www", s.bareHost)
 		add("topLevelDomain", "the host's last label", s.topLevel)
-		add("firstSignificantSubdomain", "the label before the public suffix", func(url []byte) []byte { return before(registered(s.bareHost(url)), ".") })
+		add("firstSignificantSubdomain", "the label before the public suffix", func(url []byte) []byte { return scalar.Before(registered(s.bareHost(url)), ".") })
 		add("cutToFirstSignificantSubdomain", "the host from that label on", func(url []byte) []byte { return registered(s.bareHost(url)) })
 		add("cutToFirstSignificantSubdomainWithWWW", "the same, counting www as a label", func(url []byte) []byte { return registered(s.host(url)) })
 		family.Add("port"+suffix, "string, const integer?", "Gives the port, or a default"+note, func(c *scalar.Call) scalar.Bound {
 			absent := uint16(c.Int(1, 0))
 			return scalar.Measure(func(url []byte) uint16 {
 				host, rest := s.split(url)
-				digits, found := bytes.CutPrefix(before(rest, "/?#"), []byte(":"))
+				digits, found := bytes.CutPrefix(scalar.Before(rest, "/?#"), []byte(":"))
 				if port, err := strconv.ParseUint(string(digits), 10, 16); host != nil && found && err == nil {
 					return uint16(port)
 				}
@@ -46,7 +46,7 @@ func init() {
 		}
 		return nil
 	}))
-	family.Add("netloc", "string", "Gives the user, password, host and port.", scalar.Part(func(url []byte) []byte { return before(afterScheme(url), "/?#") }))
+	family.Add("netloc", "string", "Gives the user, password, host and port.", scalar.Part(func(url []byte) []byte { return scalar.Before(afterScheme(url), "/?#") }))
 	family.Add("cutWWW", "string", "Removes a leading www from the host.", scalar.Rewrite(func(out, url []byte) []byte {
 		host, rest := scanner{passwords: true}.split(url)
 		if !bytes.HasPrefix(host, www) || len(afterScheme(url)) == len(url) {
@@ -58,13 +58,6 @@ func init() {
 }
 
 var www = []byte("www.")
-
-func before(s []byte, stops string) []byte {
-	if at := bytes.IndexAny(s, stops); at >= 0 {
-		return s[:at]
-	}
-	return s
-}
 
 func isLetter(b byte) bool       { return b|0x20-'a' < 26 }
 func isAlphanumeric(b byte) bool { return isLetter(b) || b-'0' < 10 }
@@ -103,7 +96,7 @@ var hostStops = func() (stops [256]bool) {
 func (s scanner) split(url []byte) (host, rest []byte) {
 	url = afterScheme(url)
 	if s.passwords {
-		url = url[bytes.LastIndexByte(before(url, "/?#"), '@')+1:]
+		url = url[bytes.LastIndexByte(scalar.Before(url, "/?#"), '@')+1:]
 	}
 	start, end, dot := 0, 0, -1
 scan:

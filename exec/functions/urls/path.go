@@ -11,20 +11,20 @@ import (
 func init() {
 	part := func(name, doc string, cut func(url []byte) []byte) { family.Add(name, "string", doc, scalar.Part(cut)) }
 	part("pathFull", "Gives the path with the query and the fragment.", pathFull)
-	part("path", "Gives the path.", func(url []byte) []byte { return before(pathFull(url), "?#") })
-	part("queryString", "Gives what is between ? and #.", func(url []byte) []byte { return before(after(url, "?"), "#") })
+	part("path", "Gives the path.", func(url []byte) []byte { return scalar.Before(pathFull(url), "?#") })
+	part("queryString", "Gives what is between ? and #.", func(url []byte) []byte { return scalar.Before(after(url, "?"), "#") })
 	part("fragment", "Gives what follows #.", func(url []byte) []byte { return after(url, "#") })
 	part("queryStringAndFragment", "Gives what follows ?, or else the fragment with its #.", func(url []byte) []byte {
 		if bytes.IndexByte(url, '?') >= 0 {
 			return after(url, "?")
 		}
-		return url[len(before(url, "#")):]
+		return url[len(scalar.Before(url, "#")):]
 	})
-	part("cutFragment", "Removes the fragment.", func(url []byte) []byte { return before(url, "#") })
-	part("cutQueryStringAndFragment", "Removes the query and the fragment.", func(url []byte) []byte { return before(url, "?#") })
+	part("cutFragment", "Removes the fragment.", func(url []byte) []byte { return scalar.Before(url, "#") })
+	part("cutQueryStringAndFragment", "Removes the query and the fragment.", func(url []byte) []byte { return scalar.Before(url, "?#") })
 	family.Add("cutQueryString", "string", "Removes the query.", scalar.Rewrite(func(out, url []byte) []byte {
 		query := after(url, "?")
-		return append(append(out, before(url, "?")...), query[len(before(query, "#")):]...)
+		return append(append(out, scalar.Before(url, "?")...), query[len(scalar.Before(query, "#")):]...)
 	}))
 	family.Add("URLHierarchy", "string", "Gives the URL cut after each separator of its path.", hierarchy(false))
 	family.Add("URLPathHierarchy", "string", "Is URLHierarchy without the scheme and host.", hierarchy(true))
@@ -35,12 +35,12 @@ func init() {
 	}
 }
 
-func after(s []byte, stops string) []byte { return s[min(len(before(s, stops))+1, len(s)):] }
+func after(s []byte, stops string) []byte { return s[min(len(scalar.Before(s, stops))+1, len(s)):] }
 
 func pathFull(url []byte) []byte {
-	rest := url[len(before(url, "/")):]
+	rest := url[len(scalar.Before(url, "/")):]
 	if host, found := bytes.CutPrefix(rest, []byte("//")); found {
-		return host[len(before(host, "/")):]
+		return host[len(scalar.Before(host, "/")):]
 	}
 	return rest
 }
@@ -49,7 +49,7 @@ func hierarchy(pathOnly bool) scalar.Binder {
 	return func(c *scalar.Call) scalar.Bound {
 		return c.Split(0, func(url []byte, _ scalar.Args, _ int, emit func([]byte)) {
 			rest := afterScheme(url)
-			start, end := 0, len(url)-len(rest)+len(before(rest, "/?#"))
+			start, end := 0, len(url)-len(rest)+len(scalar.Before(rest, "/?#"))
 			if len(rest) == len(url) && !pathOnly && len(url) > 0 {
 				emit(url)
 				return
@@ -62,7 +62,7 @@ func hierarchy(pathOnly bool) scalar.Binder {
 				if end = len(url) - len(bytes.TrimLeft(url[end:], "/?#")); end == len(url) {
 					return
 				}
-				end += len(before(url[end:], "/?#"))
+				end += len(scalar.Before(url[end:], "/?#"))
 				emit(url[start:min(end+1, len(url))])
 			}
 		})
@@ -71,9 +71,9 @@ func hierarchy(pathOnly bool) scalar.Binder {
 
 // findParameter returns where `name=value` starts and ends, or zeros.
 func findParameter(url, name []byte) (start, end int) {
-	for start = len(before(url, "?#")) + 1; start < len(url); start += len(before(url[start:], "?#&")) + 1 {
+	for start = len(scalar.Before(url, "?#")) + 1; start < len(url); start += len(scalar.Before(url[start:], "?#&")) + 1 {
 		if value, found := bytes.CutPrefix(url[start:], name); found && len(value) > 0 && value[0] == '=' {
-			return start, start + len(name) + len(before(value, "&#"))
+			return start, start + len(name) + len(scalar.Before(value, "&#"))
 		}
 	}
 	return 0, 0
@@ -91,8 +91,8 @@ func addParameters() {
 		family.Add(name, "string", "Gives those of the query and the fragment.", func(c *scalar.Call) scalar.Bound {
 			return c.Split(0, func(url []byte, _ scalar.Args, _ int, emit func([]byte)) {
 				for rest := after(url, "?#"); len(rest) > 0; rest = after(rest, "&#") {
-					if parameter := before(rest, "&#"); len(parameter) < len(rest) || bytes.IndexByte(parameter, '=') >= 0 {
-						emit(before(parameter, stops))
+					if parameter := scalar.Before(rest, "&#"); len(parameter) < len(rest) || bytes.IndexByte(parameter, '=') >= 0 {
+						emit(scalar.Before(parameter, stops))
 					}
 				}
 			})
