@@ -32,7 +32,7 @@ func sampleBlock() (columns []expr.Column, block vector.Block) {
 	add("bot", "Nullable(Bool)", between(0, 2))
 	add("revenue", "Nullable(Decimal(18, 2))", between(0, 1e5))
 	add("day", "Nullable(Date32)", between(19000, 20000))
-	add("ts", "Nullable(DateTime64(6))", between(177e13, 178e13))
+	add("ts", "Nullable(DateTime64(6))", between(177e13, 177e13+864e8))
 	add("score", "Nullable(Float64)", func(b *vector.Builder) { vector.Append(b, random.Float64()) })
 	add("url", "Nullable(String)", func(b *vector.Builder) {
 		b.AppendString(fmt.Sprintf("https://www.site%d.example.org/catalog/%x/item?id=%d", random.IntN(1000), random.Uint64(), random.IntN(1e6)))
