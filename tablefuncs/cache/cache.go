@@ -128,6 +128,15 @@ func (c *Cache) remove(e *entry) {
 	c.used -= e.size
 }
 
+// Delete drops a key's value, if there is one.
+func (c *Cache) Delete(key Key) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if e := c.entries[key]; e != nil {
+		c.remove(e)
+	}
+}
+
 // Put keeps a value, unless it would take over half the cache.
 func (c *Cache) Put(key Key, value Value) {
 	e := &entry{key: key, value: value, size: int64(value.Size()+len(key.Name)) + entryOverhead}

@@ -12,12 +12,14 @@ import (
 	"floegate/exec/vector"
 )
 
-// Build packs a column of so many rows, which it reads a segment at a time.
-func Build(t *types.Type, rows int, read func(a *vector.Arena, from, to int) (*vector.Vector, error)) (*Chunk, error) {
+// Build packs a column of so many rows, which it reads a segment at a time. Its values join the shared dictionary if
+// that pays.
+func Build(t *types.Type, rows int, shared *Shared, read func(a *vector.Arena, from, to int) (*vector.Vector, error)) (*Chunk, error) {
 	b := builder{scratch: memory.NewAccount("cache", nil, 0), bases: map[*vector.Vector]bool{}}
 	defer b.scratch.Release()
 	defer b.arena.Release()
 	root := b.newPacker(t)
+	root.shared = shared
 	c := &Chunk{segments: make([]segment, (rows+SegmentRows-1)/SegmentRows)}
 	for i := range c.segments {
 		b.arena.Reset()
@@ -46,16 +48,16 @@ type packer struct {
 	*builder
 	typ      *types.Type
 	children []*packer
-	// Strings are numbered across all segments, whether or not the file had one dictionary for them.
-	strings *hashing.Table
-	coded   []*segment
+	// Strings, and integers too scattered to narrow, are numbered across all segments, whether or not the file had one
+	// dictionary for them.
+	numbered *hashing.Table
+	shared   *Shared
+	started  bool
+	coded    []*segment
 }
 
 func (b *builder) newPacker(t *types.Type) *packer {
 	p := &packer{builder: b, typ: t}
-	if t.Layout() == types.Bytes {
-		p.strings = hashing.New([]*types.Type{t}, b.scratch)
-	}
 	for _, elem := range t.Elems {
 		p.children = append(p.children, b.newPacker(elem))
 	}
@@ -64,11 +66,17 @@ func (b *builder) newPacker(t *types.Type) *packer {
 
 func (p *packer) pack(s *segment, v *vector.Vector) {
 	s.typ, s.rows = p.typ, v.Len
+	if layout := p.typ.Layout(); !p.started && v.Len > 0 {
+		p.started = true
+		if layout == types.Bytes || p.shared != nil && layout.IsInteger() && narrowedVector(v.Unwrap(&p.arena)).width == 8 {
+			p.numbered = hashing.New([]*types.Type{p.typ}, p.scratch)
+		}
+	}
 	switch {
 	case v.Len == 0:
 		s.flat = v.Clone()
-	case p.strings != nil:
-		s.narrow, p.coded = narrowed(p.strings.Insert(&p.arena, []*vector.Vector{v}), nil), append(p.coded, s)
+	case p.numbered != nil:
+		s.narrow, p.coded = narrowed(p.numbered.Insert(&p.arena, []*vector.Vector{v}), nil), append(p.coded, s)
 	case p.typ.IsContainer():
 		v = v.Unwrap(&p.arena)
 		if p.typ.Layout() == types.List {
@@ -105,7 +113,7 @@ func (p *packer) packFixed(s *segment, v *vector.Vector) {
 	}
 }
 
-// mostDistinct is the share of distinct strings above which a dictionary saves too little to pay for its look-ups.
+// mostDistinct is the share of distinct values above which a dictionary saves too little to pay for its look-ups.
 const mostDistinct = 0.75
 
 func (p *packer) finish() {
@@ -119,9 +127,12 @@ func (p *packer) finish() {
 	for _, s := range p.coded {
 		rows += s.rows
 	}
-	entries := p.strings.Keys(nil, vector.Sequence(nil, 0, p.strings.Len()))[0].Flatten(nil)
+	entries := p.numbered.Values()
 	keep := float64(entries.Len) <= mostDistinct*float64(rows)
-	if keep {
+	if keep && p.shared != nil && p.share(entries) {
+		return
+	}
+	if keep = keep && p.typ.Layout() == types.Bytes; keep {
 		entries = exactCopy(entries)
 	}
 	for _, s := range p.coded {
@@ -132,8 +143,28 @@ func (p *packer) finish() {
 	}
 }
 
-// exactCopy clones flat strings, end to end and with no spare capacity.
+// share moves the segments to the shared dictionary, if that takes their entries.
+func (p *packer) share(entries *vector.Vector) bool {
+	var arena vector.Arena
+	defer arena.Release()
+	renumbered := p.shared.join(&arena, entries)
+	if renumbered == nil {
+		return false
+	}
+	for _, s := range p.coded {
+		p.arena.Reset()
+		codes := vector.Alloc[uint32](&p.arena, s.rows)
+		simd.Gather(codes, renumbered, widen[uint32](&p.arena, &s.narrow, 0, s.rows, nil))
+		s.narrow, s.shared = narrowed(codes, nil), p.shared
+	}
+	return true
+}
+
+// exactCopy clones a flat vector, with strings end to end and no spare capacity.
 func exactCopy(v *vector.Vector) *vector.Vector {
+	if v.Type.Layout() != types.Bytes {
+		return v.Clone()
+	}
 	offsets := make([]uint32, v.Len+1)
 	for row := range v.Len {
 		offsets[row+1] = offsets[row] + v.Ends[row] - v.Starts[row]

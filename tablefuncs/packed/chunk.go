@@ -28,6 +28,7 @@ type segment struct {
 	narrow
 	nulls      []uint8
 	dictionary *vector.Vector
+	shared     *Shared // in place of dictionary
 	children   []segment
 }
 
@@ -40,6 +41,14 @@ type narrow struct {
 
 // Size returns the chunk's bytes.
 func (c *Chunk) Size() int { return c.size }
+
+// Shared returns the dictionary that the chunk has joined, or nil.
+func (c *Chunk) Shared() *Shared {
+	if len(c.segments) == 0 {
+		return nil
+	}
+	return c.segments[0].shared
+}
 
 // Read returns rows from to to-1, which lie in one segment, or, if selection is not nil, those of them at the given
 // distances from the first.
@@ -65,6 +74,8 @@ func (s *segment) read(a *vector.Arena, from, to int, selection []uint32) *vecto
 		if s.typ.Layout() == types.List {
 			whole.Offsets = widen[uint32](a, &s.narrow, 0, s.rows+1, nil)
 		}
+	case s.shared != nil:
+		return vector.NewDictionary(a, s.shared.entries.Load(), widen[uint32](a, &s.narrow, from, to, selection))
 	case s.dictionary != nil:
 		return vector.NewDictionary(a, s.dictionary, widen[uint32](a, &s.narrow, from, to, selection))
 	default:

@@ -13,6 +13,7 @@ import (
 // groupColumn is one column of a row group. With neither a constant nor a projection, it is the row number.
 type groupColumn struct {
 	group      *group
+	name       string
 	typ        *types.Type
 	constant   *vector.Vector
 	projection *parquet.Projection
@@ -38,6 +39,16 @@ func (c *groupColumn) open() {
 	if c.usesCache() {
 		c.cached, _ = s.caches.Data.Get(c.key()).(*packed.Chunk)
 	}
+	// A chunk keeps its shared dictionary alive, so it is used only while the cache holds and counts that too.
+	if c.cached != nil && c.cached.Shared() != nil && s.caches.Data.Get(c.sharedKey()) != cache.Value(c.cached.Shared()) {
+		s.caches.Data.Delete(c.key())
+		c.cached = nil
+	}
+}
+
+func (c *groupColumn) sharedKey() cache.Key {
+	s := c.group.task.scanner
+	return cache.Key{Scope: s.Location.Identity(), Kind: "dictionary", Name: s.Location.Path + "\x00" + s.Generation + c.name + c.typ.String()}
 }
 
 func (c *groupColumn) usesCache() bool {
@@ -62,7 +73,15 @@ func (c *groupColumn) fillsCache(sparse bool) bool {
 func (c *groupColumn) pack() (*packed.Chunk, error) {
 	reader := c.pages.NewReader()
 	defer reader.Close()
-	return packed.Build(c.typ, c.group.rows, func(a *vector.Arena, from, to int) (*vector.Vector, error) {
+	s := c.group.task.scanner
+	shared, err := cache.Load(s.ctx, s.caches.Data, c.sharedKey(), func() (*packed.Shared, error) {
+		return packed.NewShared(c.typ, int(min(s.caches.Data.Stats().Capacity/8, largestCached))), nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	defer s.caches.Data.Put(c.sharedKey(), shared) // at its new size
+	return packed.Build(c.typ, c.group.rows, shared, func(a *vector.Arena, from, to int) (*vector.Vector, error) {
 		if err := c.group.task.scanner.ctx.Err(); err != nil {
 			return nil, err
 		}
@@ -104,7 +123,8 @@ func (c *cursor) start(position int, selection []uint32) (err error) {
 	return nil
 }
 
-// read implements rowSource. Numbers come flat, since kernels are faster on those than on a dictionary.
+// read implements rowSource. Numbers come flat, since kernels are faster on those than on a dictionary,
+// unless it is the whole table's.
 func (c *cursor) read(a *vector.Arena, position int, selection []uint32) (v *vector.Vector, err error) {
 	column, rows := c.group.columns[position], c.to-c.from
 	if selection != nil {
@@ -125,7 +145,7 @@ func (c *cursor) read(a *vector.Arena, position int, selection []uint32) (v *vec
 	} else if v, err = c.readers[position].Read(a, c.from, c.to, selection); err != nil {
 		return nil, c.group.task.describe(err)
 	}
-	if v.Encoding == vector.Dictionary && v.Type.Layout() != types.Bytes {
+	if v.Encoding == vector.Dictionary && v.Type.Layout() != types.Bytes && !v.Base.Distinct {
 		return v.Unwrap(a), nil
 	}
 	return v, nil

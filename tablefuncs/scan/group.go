@@ -129,7 +129,7 @@ func (g *group) openColumns() {
 	t, s := g.task, g.task.scanner
 	g.columns = make([]*groupColumn, len(s.Columns))
 	for position, needed := range s.needs(g.conditions) {
-		c := &groupColumn{group: g, typ: s.Columns[position].Type, constant: t.constants[position], projection: t.projections[position]}
+		c := &groupColumn{group: g, name: s.Columns[position].Name, typ: s.Columns[position].Type, constant: t.constants[position], projection: t.projections[position]}
 		if g.columns[position] = c; !needed || c.projection == nil {
 			continue
 		}
