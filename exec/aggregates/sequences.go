@@ -20,7 +20,7 @@ func init() {
 			Doc: "Counts how many conditions became true in order, within a window of the first argument's time."},
 		Function{Name: "sequenceMatch", MinArgs: 2, MaxArgs: 33, MaxParams: 1, Bind: bindSequence(false).withQuery,
 			Doc: "Tells whether the events follow a pattern of (?N), ., .* and (?t<seconds)."},
-		Function{Name: "sequenceCount", MinArgs: 2, MaxArgs: 33, MaxParams: 1, NeverNull: true, Bind: bindSequence(true).withQuery,
+		Function{Name: "sequenceCount", MinArgs: 2, MaxArgs: 33, MaxParams: 1, Bind: bindSequence(true).withQuery,
 			Doc: "Counts the chains of events that follow such a pattern, without overlap."},
 	)
 }

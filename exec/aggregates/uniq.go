@@ -5,6 +5,7 @@ import (
 	"hash/crc32"
 	"math"
 	"math/bits"
+	"strings"
 	"unsafe"
 
 	"github.com/go-faster/city"
@@ -24,7 +25,7 @@ import (
 // depends on the order of rows.
 func init() {
 	add := func(name, doc string, maxParams int, bind binder) {
-		Register(Function{Name: name, Doc: doc, MinArgs: 1, MaxArgs: functions.Many, MaxParams: maxParams, NeverNull: true, Bind: bind.withQuery})
+		Register(Function{Name: name, Doc: doc, MinArgs: 1, MaxArgs: functions.Many, MaxParams: maxParams, NeverNull: !strings.HasPrefix(name, "uniqCombined"), Bind: bind.withQuery})
 	}
 	add("uniq", "Estimates the distinct values from a sample of 65,536 hashes.", 0, func([]*vector.Vector, []*types.Type) (Bound, error) {
 		return estimator[uint32](0), nil

@@ -96,3 +96,22 @@ func TestIndex(t *testing.T) {
 		}
 	}
 }
+
+func combined[T types.Number](r *rand.Rand, n int) []T {
+	out, sides := make([]T, n), [][]T{random[T](r, n, 0), random[T](r, n, 0)}
+	if single := r.IntN(3); single < 2 {
+		sides[single] = sides[single][:1]
+	}
+	Combine(Operator(r.IntN(4)), out, sides[0], sides[1])
+	return out
+}
+
+func TestArithmeticTwins(t *testing.T) {
+	agree(t, "Combine integers", combined[int64])
+	agree(t, "Combine floats", combined[float64])
+	agree(t, "Blend", func(r *rand.Rand, n int) []uint64 {
+		out := random[uint64](r, n, 0)
+		Blend(out, random[uint8](r, n, 2), random[uint64](r, n, 0), out)
+		return out
+	})
+}

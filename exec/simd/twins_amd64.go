@@ -84,3 +84,27 @@ func sumFloat64(lanes *[4]uint64, values unsafe.Pointer, n int)
 
 //go:noescape
 func findCandidate(haystack *byte, places int, needle *byte, size int) int
+
+//go:noescape
+func addFloat64(out, a, b unsafe.Pointer, n, aStep, bStep int)
+
+//go:noescape
+func subtractFloat64(out, a, b unsafe.Pointer, n, aStep, bStep int)
+
+//go:noescape
+func multiplyFloat64(out, a, b unsafe.Pointer, n, aStep, bStep int)
+
+//go:noescape
+func divideFloat64(out, a, b unsafe.Pointer, n, aStep, bStep int)
+
+//go:noescape
+func add64(out, a, b unsafe.Pointer, n, aStep, bStep int)
+
+//go:noescape
+func subtract64(out, a, b unsafe.Pointer, n, aStep, bStep int)
+
+//go:noescape
+func multiply64(out, a, b unsafe.Pointer, n, aStep, bStep int)
+
+//go:noescape
+func blend64(out, then, otherwise unsafe.Pointer, n int, mask *uint8)

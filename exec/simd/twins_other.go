@@ -16,5 +16,7 @@ var (
 	addScaledBulk                                                                                              func(out, a, b *uint32, n int, scale uint32)
 	minMax32, minMax64                                                                                         func(lanes *[8]uint64, values unsafe.Pointer, n int, flip uint64)
 	sum64, sumSigned32, sumFloat64                                                                             func(lanes *[4]uint64, values unsafe.Pointer, n int)
+	addFloat64, subtractFloat64, multiplyFloat64, divideFloat64, add64, subtract64, multiply64                 func(out, a, b unsafe.Pointer, n, aStep, bStep int)
+	blend64                                                                                                    func(out, then, otherwise unsafe.Pointer, n int, mask *uint8)
 	findCandidate                                                                                              func(haystack *byte, places int, needle *byte, size int) int
 )

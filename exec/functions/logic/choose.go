@@ -5,6 +5,7 @@ import (
 
 	"floegate/exec/functions"
 	"floegate/exec/functions/scalar"
+	"floegate/exec/simd"
 	"floegate/exec/types"
 	"floegate/exec/vector"
 )
@@ -69,15 +70,8 @@ func (ch chooser) choose(a *vector.Arena, masks [][]uint8, branches scalar.Args)
 func blendAll[T types.Integer](out []T, masks [][]uint8, branches scalar.Args, values func(*vector.Vector) []T) {
 	otherwise := values(branches[len(masks)])
 	for i, mask := range slices.Backward(masks) {
-		blend(out, mask, values(branches[i]), otherwise)
+		simd.Blend(out, mask, values(branches[i]), otherwise)
 		otherwise = out
-	}
-}
-
-func blend[T types.Integer](out []T, mask []uint8, then, otherwise []T) {
-	mask, then, otherwise = mask[:len(out)], then[:len(out)], otherwise[:len(out)]
-	for i := range out {
-		out[i] = otherwise[i] ^ (then[i]^otherwise[i])&-T(mask[i])
 	}
 }
 

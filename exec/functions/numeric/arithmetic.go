@@ -3,6 +3,7 @@ package numeric
 
 import (
 	"floegate/exec/functions/scalar"
+	"floegate/exec/simd"
 	"floegate/exec/types"
 	"floegate/exec/vector"
 )
@@ -59,75 +60,27 @@ func (op operator) bindWrapping(c *scalar.Call, t *types.Type) scalar.Bound {
 	return binary(c, op, t, scalar.Numbers[uint64])
 }
 
+var loops = map[operator]simd.Operator{plus: simd.Add, minus: simd.Subtract, multiply: simd.Multiply, divide: simd.Divide}
+
 func binary[T types.Number](c *scalar.Call, op operator, t *types.Type, read func(*vector.Arena, *vector.Vector) []T) scalar.Bound {
-	varying, constant := 0, c.Args[1].Const
-	if constant == nil {
-		varying, constant = 1, c.Args[0].Const
+	var constants [2][]T
+	if right := c.Args[1].Const; right != nil {
+		constants[1] = read(nil, right)
+	} else if left := c.Args[0].Const; left != nil {
+		constants[0] = read(nil, left)
 	}
-	if constant == nil {
-		return c.Block(t, func(a *vector.Arena, args scalar.Args, rows int) *vector.Vector {
-			result, out := vector.Make[T](a, t, rows)
-			combine(op, out, read(a, args[0]), read(a, args[1]))
-			return result
-		})
-	}
-	value := read(nil, constant)[0]
+	loop := loops[op]
 	return c.Block(t, func(a *vector.Arena, args scalar.Args, rows int) *vector.Vector {
+		sides := constants
+		for i, side := range sides {
+			if side == nil {
+				sides[i] = read(a, args[i])
+			}
+		}
 		result, out := vector.Make[T](a, t, rows)
-		combineWithConstant(op, out, read(a, args[varying]), value, varying == 1)
+		simd.Combine(loop, out, sides[0], sides[1])
 		return result
 	})
-}
-
-func combine[T types.Number](op operator, out, x, y []T) {
-	x, y = x[:len(out)], y[:len(out)]
-	switch op {
-	case plus:
-		for i := range out {
-			out[i] = x[i] + y[i]
-		}
-	case minus:
-		for i := range out {
-			out[i] = x[i] - y[i]
-		}
-	case multiply:
-		for i := range out {
-			out[i] = x[i] * y[i]
-		}
-	default:
-		for i := range out {
-			out[i] = x[i] / y[i]
-		}
-	}
-}
-
-func combineWithConstant[T types.Number](op operator, out, x []T, constant T, constantFirst bool) {
-	x = x[:len(out)]
-	switch {
-	case op == minus && constantFirst:
-		for i := range out {
-			out[i] = constant - x[i]
-		}
-	case op == minus:
-		constant = -constant
-		fallthrough
-	case op == plus:
-		for i := range out {
-			out[i] = x[i] + constant
-		}
-	case op == multiply:
-		for i := range out {
-			out[i] = x[i] * constant
-		}
-	case constantFirst:
-		for i := range out {
-			out[i] = constant / x[i]
-		}
-	default:
-		for i := range out {
-			out[i] = x[i] / constant
-		}
-	}
 }
 
 // mapValues returns a function of one argument that is read as T.

@@ -92,7 +92,7 @@ func (p decimalPlan) computeShort(a *vector.Arena, left, right *vector.Vector) *
 		return nil
 	}
 	result, out := vector.Make[int64](a, p.result, len(x))
-	combine(p.op, out, x, y)
+	simd.Combine(loops[p.op], out, x, y)
 	return result
 }
 
@@ -109,7 +109,7 @@ func raised(a *vector.Arena, v *vector.Vector, shift int) (values []int64, size 
 		return values, size
 	}
 	out := vector.Alloc[int64](a, len(values))
-	combineWithConstant(multiply, out, values, types.Pow10[shift], false)
+	simd.Combine(simd.Multiply, out, values, types.Pow10[shift:shift+1])
 	return out, size + bits.Len64(uint64(types.Pow10[shift]))
 }
 

@@ -64,6 +64,9 @@ func widen[To types.Number, From types.Integer](out []To, values []From) {
 	case []int64:
 		simd.Widen(out, values, 0)
 		return
+	case []uint32:
+		simd.Widen(out, values, 0)
+		return
 	case []uint64:
 		simd.Widen(out, values, 0)
 		return
