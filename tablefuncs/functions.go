@@ -2,19 +2,78 @@ package tablefuncs
 
 import (
 	"context"
+	"fmt"
+	"slices"
+	"strings"
+
 	"floegate/exec/query"
 	"floegate/exec/source"
-	"floegate/tablefuncs/iceberg"
+	"floegate/protocol/formats"
+	"floegate/tablefuncs/scan"
 	"floegate/tablefuncs/storage"
 )
 
-// Functions returns the table functions that read lakes and files.
-func Functions() []*source.Function {
-	return []*source.Function{{Name: "icebergLocal", Doc: "Reads an Iceberg table on disk.", Open: func(ctx context.Context, q *query.Context, c source.Call) (source.Table, error) {
-		t, err := iceberg.Open(ctx, storage.Location{Kind: storage.Local, Path: c.Args[0].Value.Text(0)}, iceberg.Choice{}, iceberg.Travel{})
+type opener func(ctx context.Context, r *request) (*scan.Table, error)
+
+// lakeFormats each have a function for every storage, and one that takes storage_type.
+var lakeFormats = []struct {
+	name, what string
+	open       opener
+}{
+	{"iceberg", "an Iceberg table", func(ctx context.Context, r *request) (*scan.Table, error) {
+		table, err := openIceberg(ctx, r)
 		if err != nil {
 			return nil, err
 		}
-		return t.Scan(), nil
-	}}}
+		return table.Scan(), nil
+	}},
+}
+
+// Functions returns the table functions that read lakes and files.
+func Functions() (all []*source.Function) {
+	add := func(name, doc string, s signature, open opener) {
+		usage := storages[s.kind].usage
+		all = append(all, s.function(name, fmt.Sprintf("%s(%s) reads %s.", name, usage, doc), open))
+		s.clustered, name = true, name+"Cluster"
+		all = append(all, s.function(name, fmt.Sprintf("%s(cluster, %s) reads %s, on a cluster's nodes.", name, usage, doc), open))
+	}
+	for _, format := range lakeFormats {
+		add(format.name, format.what+" on S3, or where storage_type says", signature{kind: storage.S3, anyStorage: true}, format.open)
+		for _, kind := range lakeStorages {
+			add(format.name+storages[kind].suffix, fmt.Sprintf("%s in %s storage", format.what, kind), signature{kind: kind}, format.open)
+		}
+	}
+	return all
+}
+
+func (s signature) request(ctx context.Context, q *query.Context, call source.Call) (r *request, err error) {
+	r = &request{q: q}
+	if r.Target, err = s.target(ctx, call); err != nil {
+		return nil, err
+	}
+	return r, r.applySettings(call.Settings)
+}
+
+func (s signature) function(name, doc string, open opener) *source.Function {
+	return &source.Function{Name: name, Doc: doc, Open: func(ctx context.Context, q *query.Context, call source.Call) (source.Table, error) {
+		r, err := s.request(ctx, q, call)
+		if err != nil {
+			return nil, fmt.Errorf("table function %s: %w", name, err)
+		}
+		table, err := open(ctx, r)
+		if err != nil {
+			return nil, err
+		}
+		table.Cluster = r.Cluster
+		return table, nil
+	}}
+}
+
+func isFormat(name string) bool {
+	_, err := formats.Find(name)
+	return err == nil || slices.Contains([]string{"auto", "parquet", "avro", "orc"}, strings.ToLower(name))
+}
+
+func isCompression(name string) bool {
+	return slices.Contains([]string{"none", "gzip", "gz", "deflate", "brotli", "br", "xz", "lzma", "zstd", "zst", "lz4", "bz2", "snappy"}, strings.ToLower(name))
 }

@@ -5,6 +5,7 @@ package settings
 type Settings struct {
 	Result
 	Output
+	Lake
 	Insert
 
 	MaxThreads       int     `name:"max_threads" default:"0" doc:"Threads for one query on one node; 0 means one a core."`
