@@ -3,12 +3,14 @@ package tablefuncs
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	"floegate/exec/query"
 	"floegate/exec/source"
 	"floegate/protocol/formats"
+	"floegate/tablefuncs/delta"
 	"floegate/tablefuncs/scan"
 	"floegate/tablefuncs/storage"
 )
@@ -27,6 +29,12 @@ var lakeFormats = []struct {
 		}
 		return table.Scan(), nil
 	}},
+	{"deltaLake", "a Delta table", func(ctx context.Context, r *request) (*scan.Table, error) {
+		if err := r.checkLake(); err != nil {
+			return nil, err
+		}
+		return delta.Open(ctx, r.q, r.Location)
+	}},
 }
 
 // Functions returns the table functions that read lakes and files.
@@ -43,6 +51,10 @@ func Functions() (all []*source.Function) {
 			add(format.name+storages[kind].suffix, fmt.Sprintf("%s in %s storage", format.what, kind), signature{kind: kind}, format.open)
 		}
 	}
+	for _, kind := range slices.Sorted(maps.Keys(storages)) {
+		add(storages[kind].plain, fmt.Sprintf("Parquet, CSV, TSV or JSONEachRow files in %s storage", kind), signature{kind: kind}, openFiles)
+	}
+	add("gcs", "files in Google Cloud Storage, with HMAC keys", signature{kind: storage.S3}, openFiles)
 	return all
 }
 
@@ -71,9 +83,6 @@ func (s signature) function(name, doc string, open opener) *source.Function {
 
 func isFormat(name string) bool {
 	_, err := formats.Find(name)
-	return err == nil || slices.Contains([]string{"auto", "parquet", "avro", "orc"}, strings.ToLower(name))
+	return err == nil || slices.Contains([]string{"auto", "parquet", "avro", "orc", "hivetext", "jsonl"}, strings.ToLower(name))
 }
 
-func isCompression(name string) bool {
-	return slices.Contains([]string{"none", "gzip", "gz", "deflate", "brotli", "br", "xz", "lzma", "zstd", "zst", "lz4", "bz2", "snappy"}, strings.ToLower(name))
-}

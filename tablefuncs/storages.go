@@ -7,6 +7,7 @@ import (
 
 	"floegate/exec/fault"
 	"floegate/tablefuncs/storage"
+	"floegate/tablefuncs/textfile"
 )
 
 // storageSyntax is how a call names a place in one kind of store.
@@ -43,7 +44,7 @@ var lakeStorages = []storage.Kind{storage.S3, storage.Azure, storage.HDFS, stora
 
 // withTail ends a list of keys. Table engines have no structure, so a compression may stand in its place.
 func withTail(values []string, keys ...string) []string {
-	if len(values) == len(keys)+2 && isCompression(values[len(keys)+1]) {
+	if len(values) == len(keys)+2 && textfile.IsCompression(values[len(keys)+1]) {
 		return append(keys, "format", "compression_method")
 	}
 	return append(keys, "format", "structure", "compression_method")

@@ -95,7 +95,7 @@ func (w *worker) readParts(t *task) error {
 			}
 			return t.describe(err)
 		}
-		rows := decodedRows{task: t, firstRow: part.FirstRow}
+		rows := decodedRows{task: t, firstRow: part.FirstRow, numbered: part.FirstRow >= 0}
 		var pushError error
 		err = part.Decode(func(block vector.Block) error {
 			pushError = block.Split(w.q.BlockRows(), func(block vector.Block) error {
@@ -120,6 +120,7 @@ type decodedRows struct {
 	vector.Block
 	task     *task
 	firstRow int64
+	numbered bool
 }
 
 func (d *decodedRows) read(a *vector.Arena, position int, selection []uint32) (*vector.Vector, error) {
@@ -129,8 +130,10 @@ func (d *decodedRows) read(a *vector.Arena, position int, selection []uint32) (*
 		v = d.Columns[column]
 	case d.task.constants[position] != nil:
 		v = vector.NewConstant(a, d.task.constants[position], d.Rows)
-	default:
+	case d.numbered:
 		v = rowNumbers(a, d.firstRow, d.Rows, nil)
+	default:
+		v = vector.NewConstant(a, vector.Default(virtualColumns[rowNumberColumn].Type), d.Rows)
 	}
 	if selection != nil {
 		return v.Take(a, selection), nil

@@ -94,7 +94,7 @@ type Parts interface {
 
 // Part is some rows of a file, which any goroutine may decode.
 type Part struct {
-	// FirstRow is how many rows come before it.
+	// FirstRow is how many rows come before it, or -1 if that is not known.
 	FirstRow int64
 	Decode   func(emit vector.Emit) error
 }

@@ -1,0 +1,106 @@
+package delta
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"floegate/exec/types"
+	"floegate/tablefuncs/schema"
+)
+
+type fieldJSON struct {
+	Name     string   `json:"name"`
+	Type     typeJSON `json:"type"`
+	Nullable bool     `json:"nullable"`
+	Metadata struct {
+		ID       *int32 `json:"delta.columnMapping.id"`
+		Physical string `json:"delta.columnMapping.physicalName"`
+	} `json:"metadata"`
+}
+
+// typeJSON is a primitive's name, or a struct, array or map.
+type typeJSON struct {
+	Name          string      `json:"type"`
+	Fields        []fieldJSON `json:"fields"`
+	Element       *typeJSON   `json:"elementType"`
+	NullElements  bool        `json:"containsNull"`
+	Key           *typeJSON   `json:"keyType"`
+	Value         *typeJSON   `json:"valueType"`
+	NullValues    bool        `json:"valueContainsNull"`
+}
+
+func (t *typeJSON) UnmarshalJSON(data []byte) error {
+	if data[0] == '"' {
+		return json.Unmarshal(data, &t.Name)
+	}
+	type nested typeJSON
+	return json.Unmarshal(data, (*nested)(t))
+}
+
+var primitives = map[string]*types.Type{
+	"boolean": types.Of(types.Bool), "byte": types.Of(types.Int8), "short": types.Of(types.Int16),
+	"integer": types.Of(types.Int32), "long": types.Of(types.Int64),
+	"float": types.Of(types.Float32), "double": types.Of(types.Float64), "date": types.Of(types.Date32),
+	"timestamp": types.DateTime64Of(6, ""), "timestamp_ntz": types.DateTime64Of(6, ""),
+	"string": types.Of(types.String), "binary": types.Of(types.String), "void": types.Null,
+}
+
+// column is what the log needs to be read for one of the table's columns.
+type column struct {
+	// physical is its name in partition values and statistics.
+	physical    string
+	isPartition bool
+	// ordered is unset where the log's bounds may follow another order than the column's.
+	ordered bool
+}
+
+func (s *snapshot) readSchema(m *metadata, p *protocol) error {
+	var root typeJSON
+	if err := json.Unmarshal([]byte(m.Schema), &root); err != nil {
+		return invalid("cannot parse the schema: %w", err)
+	}
+	mapping := strings.ToLower(m.Configuration["delta.columnMapping.mode"])
+	if p.ReaderVersion < 2 {
+		mapping = ""
+	}
+	for _, stored := range root.Fields {
+		field := stored.convert(mapping)
+		isPartition := slices.ContainsFunc(m.PartitionColumns, func(name string) bool { return strings.EqualFold(name, field.Name) })
+		s.fields = append(s.fields, field)
+		s.columns = append(s.columns, column{field.Stored[0], isPartition, stored.Type.Name != "binary"})
+	}
+	return nil
+}
+
+func (j fieldJSON) convert(mapping string) *schema.Field {
+	f := &schema.Field{Name: j.Name, Stored: []string{j.Name}, Declared: true}
+	if (mapping == "name" || mapping == "id") && j.Metadata.Physical != "" {
+		f.Stored[0] = j.Metadata.Physical
+	}
+	if mapping == "id" && j.Metadata.ID != nil {
+		f.ID, f.HasID = *j.Metadata.ID, true
+	}
+	var precision, scale int
+	_, notDecimal := fmt.Sscanf(strings.ReplaceAll(j.Type.Name, " ", ""), "decimal(%d,%d)", &precision, &scale)
+	switch t := j.Type; {
+	case t.Name == "struct":
+		parts := make([]*schema.Field, len(t.Fields))
+		for i, part := range t.Fields {
+			parts[i] = part.convert(mapping)
+		}
+		f.Nest(types.Tuple, parts...)
+	case t.Name == "array" && t.Element != nil:
+		f.Nest(types.Array, fieldJSON{Type: *t.Element, Nullable: t.NullElements}.convert(mapping))
+	case t.Name == "map" && t.Key != nil && t.Value != nil:
+		f.Nest(types.Map, fieldJSON{Type: *t.Key}.convert(mapping), fieldJSON{Type: *t.Value, Nullable: t.NullValues}.convert(mapping))
+	case primitives[t.Name] != nil:
+		f.Type = primitives[t.Name].WithNullable(j.Nullable || t.Name == "void")
+	case notDecimal == nil && 0 <= scale && scale <= precision && precision <= types.MaxDecimal:
+		f.Type = types.DecimalOf(precision, scale).WithNullable(j.Nullable)
+	default:
+		f.Refuse(t.Name)
+	}
+	return f
+}
