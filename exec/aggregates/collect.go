@@ -83,7 +83,7 @@ func (c *collected) Update(a *vector.Arena, groups Groups, args []*vector.Vector
 func elementGroups(a *vector.Arena, groups []uint32, list *vector.Vector) Groups {
 	ids := vector.Parents(a, list.Offsets)
 	simd.Gather(ids, groups, ids)
-	return Groups{len(ids), ids}
+	return Groups{Rows: len(ids), IDs: ids}
 }
 
 func (c *collected) Merge(a *vector.Arena, groups []uint32, partial *vector.Vector) error {

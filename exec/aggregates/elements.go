@@ -59,7 +59,7 @@ func withDistinct(inner Function) Function {
 			state, ids := bound.New(nil), vector.Parents(a, offsets)
 			state.Resize(len(offsets) - 1)
 			if len(ids) > 0 {
-				if err := state.Update(a, Groups{len(ids), ids}, values); err != nil {
+				if err := state.Update(a, Groups{Rows: len(ids), IDs: ids}, values); err != nil {
 					return nil, err
 				}
 			}
@@ -125,7 +125,7 @@ func (m *byKey) number(a *vector.Arena, groups Groups, keys *vector.Vector) ([]u
 		}
 	}
 	added := vector.Block{Columns: []*vector.Vector{owners, keys, vector.Of(owners.Type, ids...)}}.Take(a, fresh).Columns
-	return ids, m.keys.Update(a, Groups{len(fresh), vector.Values[uint32](added[0])}, added[1:])
+	return ids, m.keys.Update(a, Groups{Rows: len(fresh), IDs: vector.Values[uint32](added[0])}, added[1:])
 }
 
 func (m *byKey) Update(a *vector.Arena, groups Groups, args []*vector.Vector) error {
@@ -140,7 +140,7 @@ func (m *byKey) Update(a *vector.Arena, groups Groups, args []*vector.Vector) er
 	if err != nil || len(ids) == 0 {
 		return err
 	}
-	return m.inner.Update(a, Groups{len(ids), ids}, pairs[1:])
+	return m.inner.Update(a, Groups{Rows: len(ids), IDs: ids}, pairs[1:])
 }
 
 func (m *byKey) Merge(a *vector.Arena, groups []uint32, partial *vector.Vector) error {

@@ -32,7 +32,7 @@ func (t *emptyTracker) Resize(groups int) {
 func (t *emptyTracker) Update(a *vector.Arena, groups Groups, args []*vector.Vector) error {
 	if hasRows := t.hasRows; t.settled < len(hasRows) && groups.Rows > 0 {
 		if groups.IDs == nil {
-			hasRows[0] = 1
+			hasRows[groups.Only] = 1
 		}
 		for _, group := range groups.IDs {
 			hasRows[group] = 1

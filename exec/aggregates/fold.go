@@ -10,7 +10,7 @@ import (
 
 // Fold describes an aggregate whose state is one pointer-free S for each group. The zero S means no rows.
 type Fold[S any] struct {
-	// Update has the loop over the rows, so that nothing is called for each.
+	// Update has the loop over the rows, so that nothing is called for each. Without IDs, their state is the first.
 	Update func(a *vector.Arena, states []S, groups Groups, args []*vector.Vector)
 	Merge  func(into, from *S)
 	// Result appends one value. It may be nil if S is that value.
@@ -38,7 +38,7 @@ type folded[S any] struct {
 func (f *folded[S]) Resize(groups int) { f.states = memory.Extend(f.account, f.states, groups) }
 
 func (f *folded[S]) Update(a *vector.Arena, groups Groups, args []*vector.Vector) error {
-	f.fold.Update(a, f.states, groups, args)
+	f.fold.Update(a, f.states[groups.Only:], Groups{Rows: groups.Rows, IDs: groups.IDs}, args)
 	return nil
 }
 

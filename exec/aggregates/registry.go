@@ -13,6 +13,7 @@ import (
 
 	"floegate/exec/memory"
 	"floegate/exec/query"
+	"floegate/exec/simd"
 	"floegate/exec/types"
 	"floegate/exec/vector"
 )
@@ -34,14 +35,16 @@ type State interface {
 // Groups gives the group of each row of a block.
 type Groups struct {
 	Rows int
-	// IDs is nil if every row is in group 0, which lets a kernel keep its state in a register.
-	IDs []uint32
+	// IDs is nil if every row is in the Only group, which lets a kernel keep its state in a register.
+	IDs  []uint32
+	Only uint32
 }
 
 // Each returns IDs, spelt out if it is nil.
 func (g Groups) Each(a *vector.Arena) []uint32 {
 	if g.IDs == nil {
-		return vector.Zeros[uint32](a, g.Rows)
+		g.IDs = vector.Alloc[uint32](a, g.Rows)
+		simd.Fill(g.IDs, g.Only)
 	}
 	return g.IDs
 }

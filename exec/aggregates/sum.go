@@ -116,12 +116,15 @@ type decimalSum struct {
 	rest   types.Int128
 }
 
-func (s *decimalSum) add(value int64) {
-	sum := s.recent + value
-	if (sum^value)&(sum^s.recent) < 0 {
-		s.rest, sum = s.value(), value
+func addDecimals(states []counted[decimalSum], groups []uint32, values []int64) {
+	for i, group := range groups[:len(values)] {
+		s, value := &states[group].sum, values[i]
+		sum := s.recent + value
+		if (sum^value)&(sum^s.recent) < 0 {
+			s.rest, sum = s.value(), value
+		}
+		s.recent = sum
 	}
-	s.recent = sum
 }
 
 func (s *decimalSum) value() types.Int128 { return s.rest.Add(types.Int128Of(s.recent)) }
@@ -135,9 +138,7 @@ func decimalTotal(t *types.Type, mean bool) Bound {
 					states[ids[i]].sum.rest = states[ids[i]].sum.rest.Add(value)
 				}
 			} else {
-				for i, value := range vector.Values[int64](args[0])[:len(ids)] {
-					states[ids[i]].sum.add(value)
-				}
+				addDecimals(states, ids, vector.Values[int64](args[0]))
 			}
 			if mean {
 				for _, group := range ids {

@@ -115,7 +115,7 @@ func (e *estimates[H]) hashes(a *vector.Arena, args []*vector.Vector) []uint64 {
 
 func (e *estimates[H]) Update(a *vector.Arena, groups Groups, args []*vector.Vector) error {
 	hashes := e.hashes(a, args)
-	if only := &e.sketches[0]; groups.IDs == nil && e.precision > 0 && only.level > 0 {
+	if only := &e.sketches[groups.Only]; groups.IDs == nil && e.precision > 0 && only.level > 0 {
 		raiseRegisters[H](memory.Cast[uint8](e.cellsOf(only)), hashes)
 		return nil
 	}

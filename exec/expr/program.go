@@ -26,6 +26,7 @@ type node struct {
 	lambda   *lambda
 	repeated *vector.Vector // a Constant, flat
 	memo     memo
+	steady   steadiness
 
 	values []*vector.Vector // scratch for the arguments
 	frame  *frame           // the one for which result holds
@@ -191,6 +192,9 @@ func (n *node) evaluateWhereNeeded(f *frame, branch int) (*vector.Vector, error)
 func (n *node) call(f *frame) (*vector.Vector, error) {
 	if n.expr.Volatility != functions.PerRow {
 		if result := n.callOnBases(f); result != nil {
+			return result, nil
+		}
+		if result := n.callOnEnds(f); result != nil {
 			return result, nil
 		}
 	}

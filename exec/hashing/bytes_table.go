@@ -3,6 +3,7 @@ package hashing
 import (
 	"bytes"
 	"math/bits"
+	"runtime"
 
 	"github.com/zeebo/xxh3"
 
@@ -74,6 +75,7 @@ func (t *bytesTable) find(a *vector.Arena, v *vector.Vector, insert bool) []uint
 			slot := t.slots[hashes[i]>>(t.shift&31)]
 			ids[i] = slot.ref&-uint32(simd.Bit(slot.hash == hashes[i])) - 1
 		}
+		t.touch(ids)
 		for i, id := range ids {
 			row := from + i
 			switch key := keys.Bytes(row); {
@@ -97,6 +99,20 @@ func (t *bytesTable) find(a *vector.Arena, v *vector.Vector, insert bool) []uint
 		}
 	}
 	return ids
+}
+
+// touch reads the ends of each candidate key, again so that the cache misses overlap.
+func (t *bytesTable) touch(ids []uint32) {
+	if t.keys.Len() < probeBatch {
+		return
+	}
+	var sum byte
+	for _, id := range ids {
+		if key := t.keys.Bytes(int(id &^ -(id >> 31))); len(key) > 0 { // the first key stands in for Missing
+			sum += key[0] + key[len(key)-1]
+		}
+	}
+	runtime.KeepAlive(sum)
 }
 
 func (t *bytesTable) slotOf(key []byte, hash uint32) *bytesSlot {

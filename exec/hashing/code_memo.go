@@ -3,6 +3,7 @@ package hashing
 import (
 	"slices"
 
+	"floegate/exec/memory"
 	"floegate/exec/simd"
 	"floegate/exec/vector"
 )
@@ -13,6 +14,9 @@ type codeMemo struct {
 	bases    []*vector.Vector
 	numbers  []uint32
 	rowsSeen int
+	account  *memory.Account
+	// eager looks up all of a dictionary at once, which is faster, and possible where looking up adds nothing.
+	eager, complete bool
 }
 
 const (
@@ -27,9 +31,14 @@ func (m *codeMemo) find(a *vector.Arena, keys []*vector.Vector, lookUp findFunc)
 	if !m.adopt(keys) {
 		return lookUp(a, keys)
 	}
+	if m.eager && !m.complete && len(keys) == 1 && 8*m.rowsSeen >= len(m.numbers) {
+		m.lookUpAll(keys[0].Base, lookUp)
+	}
 	codes := combineCodes(a, keys)
 	ids, isUnknown := vector.Alloc[uint32](a, len(codes)), vector.Alloc[uint8](a, len(codes))
-	simd.Gather(ids, m.numbers, codes)
+	if simd.Gather(ids, m.numbers, codes); m.complete {
+		return ids
+	}
 	if simd.InRange(isUnknown, ids, unknown, unknown); !simd.Any(isUnknown) {
 		return ids
 	}
@@ -49,6 +58,17 @@ func (m *codeMemo) find(a *vector.Arena, keys []*vector.Vector, lookUp findFunc)
 	return ids
 }
 
+func (m *codeMemo) lookUpAll(base *vector.Vector, lookUp findFunc) {
+	var arena vector.Arena
+	defer arena.Release()
+	for from := 0; from < len(m.numbers); from += vector.BlockRows {
+		arena.Reset()
+		piece := base.Slice(&arena, from, min(from+vector.BlockRows, len(m.numbers)))
+		copy(m.numbers[from:], lookUp(&arena, []*vector.Vector{piece}))
+	}
+	m.complete = true
+}
+
 // adopt prepares for the keys' dictionaries, and reports whether they are worth remembering.
 func (m *codeMemo) adopt(keys []*vector.Vector) bool {
 	combinations := 1
@@ -59,13 +79,13 @@ func (m *codeMemo) adopt(keys []*vector.Vector) bool {
 		combinations *= entries(key)
 	}
 	if !slices.EqualFunc(m.bases, keys, func(base, key *vector.Vector) bool { return base == key.Base }) {
-		m.bases, m.numbers, m.rowsSeen = m.bases[:0], m.numbers[:0], 0
+		m.bases, m.numbers, m.rowsSeen, m.complete = m.bases[:0], m.numbers[:0], 0, false
 		for _, key := range keys {
 			m.bases = append(m.bases, key.Base)
 		}
 	}
 	if m.rowsSeen += keys[0].Len; len(m.numbers) == 0 && 256*m.rowsSeen >= combinations {
-		m.numbers = slices.Grow(m.numbers, combinations)[:combinations]
+		m.numbers = memory.Grow(m.account, m.numbers, combinations)[:combinations]
 		simd.Fill(m.numbers, unknown)
 	}
 	return len(m.numbers) > 0

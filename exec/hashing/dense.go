@@ -7,12 +7,16 @@ import (
 	"floegate/exec/simd"
 )
 
-// denseIndex finds keys by position: cell tag*span + (word-base) holds the number, or Missing.
-// One more cell at the end is always Missing, and stands for every key out of range.
+// denseIndex finds keys by position: cell tag*(span+1) + (word-base) holds the number, or Missing.
+// The cell that ends each tag's row is always Missing, and stands for every key out of range.
 type denseIndex struct {
 	cells      []uint32
 	base, span uint64
 	tagLimit   uint64
+}
+
+func (d *denseIndex) cell(word uint64, tag uint32) *uint32 {
+	return &d.cells[word-d.base+uint64(tag)*(d.span+1)]
 }
 
 // A dense index may have this many cells whatever it holds, and beyond that this many for each key.
@@ -22,23 +26,19 @@ const (
 )
 
 func (d *denseIndex) find(ids []uint32, words []uint64, tags []uint32) {
-	cells, base, span := d.cells, d.base, d.span
-	if cells == nil {
+	if d.cells == nil {
 		simd.Fill(ids, Missing)
 		return
 	}
-	outside := uint64(len(cells) - 1)
-	ids = ids[:len(words)]
-	if tags == nil {
-		clear(ids)
-		tags = ids
+	simd.Distances(ids, words, d.base, uint32(d.span))
+	var limited [probeBatch]uint32
+	for from := 0; from < len(tags); from += probeBatch {
+		ids := ids[from:min(from+probeBatch, len(ids))]
+		simd.Distances(limited[:len(ids)], tags[from:], 0, uint32(d.tagLimit))
+		simd.AddScaled(ids, ids, limited[:], uint32(d.span+1))
+		simd.Distances(ids, ids, 0, uint32(len(d.cells)-1))
 	}
-	tags = tags[:len(words)]
-	for i, word := range words {
-		// An offset out of range becomes all ones. Arithmetic, because which rows miss is unpredictable.
-		at := (word - base + uint64(tags[i])*span) | -uint64(simd.Bit(word-base >= span))
-		ids[i] = cells[min(at, outside)]
-	}
+	simd.Gather(ids, d.cells, ids)
 }
 
 // insertDense reports false, having changed nothing, if the keys are too sparse for an array.
@@ -56,7 +56,7 @@ func (t *wordTable) insertDense(ids []uint32, words []uint64, tags []uint32) boo
 	t.reserve(len(ids), tags != nil)
 	for i, id := range ids {
 		if id == Missing {
-			cell := &d.cells[words[i]-d.base+uint64(tagAt(tags, i))*d.span]
+			cell := d.cell(words[i], tagAt(tags, i))
 			if *cell == Missing {
 				*cell = t.add(words[i], tagAt(tags, i))
 			}
@@ -89,16 +89,16 @@ func (t *wordTable) coverDense(words []uint64, tags []uint32) bool {
 	}
 	width := uint64(high - low)
 	allowed := max(freeCells, cellsPerKey*float64(len(t.words)+len(words)))
-	if (float64(width)+1)*float64(tagLimit) > min(allowed, math.MaxInt32) {
+	if (float64(width)+1)*float64(tagLimit) > min(allowed, math.MaxInt32/4) {
 		return false
 	}
 	margin := min(width/4, uint64(len(t.words))*cellsPerKey)
 	memory.Free(t.account, d.cells)
 	*d = denseIndex{base: uint64(low) - margin, span: width + 1 + 2*margin, tagLimit: tagLimit}
-	d.cells = memory.Scratch[uint32](t.account, int(d.span*tagLimit+1))
+	d.cells = memory.Scratch[uint32](t.account, int((d.span+1)*tagLimit))
 	simd.Fill(d.cells, Missing)
 	for id, word := range t.words {
-		d.cells[word-d.base+uint64(tagAt(t.tags, id))*d.span] = uint32(id)
+		*d.cell(word, tagAt(t.tags, id)) = uint32(id)
 	}
 	return true
 }

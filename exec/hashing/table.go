@@ -21,7 +21,8 @@ const Missing = math.MaxUint32
 // Table gives each distinct key the next number from 0, in order of appearance. NULL is a key like any other.
 type Table struct {
 	steps    []step
-	inserter Cursor
+	account  *memory.Account
+	inserter *Cursor
 }
 
 // step adds one column to the key.
@@ -34,7 +35,7 @@ type step struct {
 
 // New returns an empty table for keys of one or more columns.
 func New(keys []*types.Type, account *memory.Account) *Table {
-	t := new(Table)
+	t := &Table{account: account}
 	for column, typ := range keys {
 		t.steps = append(t.steps, step{column: column, typ: typ})
 	}
@@ -49,7 +50,7 @@ func New(keys []*types.Type, account *memory.Account) *Table {
 			s.pairs = &wordTable{account: account}
 		}
 	}
-	t.inserter = Cursor{table: t, inserts: true, columns: make([]codeMemo, len(keys))}
+	t.inserter = t.newCursor(true)
 	return t
 }
 
@@ -72,6 +73,33 @@ func (t *Table) IsDense() bool {
 // Insert returns the number of each row's key, adding the new ones. Columns must have the table's layouts.
 func (t *Table) Insert(a *vector.Arena, keys []*vector.Vector) []uint32 {
 	return t.inserter.Find(a, keys)
+}
+
+// Sizes returns how many keys each step has.
+func (t *Table) Sizes() []int {
+	sizes := make([]int, 0, 2*len(t.steps))
+	for _, s := range t.steps {
+		if s.values != nil {
+			sizes = append(sizes, s.values.keys.Len())
+		}
+		if s.pairs != nil {
+			sizes = append(sizes, len(s.pairs.words))
+		}
+	}
+	return sizes
+}
+
+// Expect spares an empty table from growing to the Sizes of a similar one.
+func (t *Table) Expect(sizes []int) {
+	for _, s := range t.steps {
+		if s.values != nil {
+			s.values.resize(sizes[0] + probeBatch)
+			sizes = sizes[1:]
+		}
+		if s.pairs != nil {
+			s.pairs.expected, sizes = sizes[0]+probeBatch, sizes[1:]
+		}
+	}
 }
 
 // Freeze prepares a complete table for many look-ups, most of which may miss.
@@ -131,7 +159,12 @@ type Cursor struct {
 }
 
 // Cursor returns a new cursor.
-func (t *Table) Cursor() *Cursor { return &Cursor{table: t, columns: make([]codeMemo, len(t.steps))} }
+func (t *Table) Cursor() *Cursor { return t.newCursor(false) }
+
+func (t *Table) newCursor(inserts bool) *Cursor {
+	memo := codeMemo{account: t.account, eager: !inserts}
+	return &Cursor{t, inserts, memo, slices.Repeat([]codeMemo{memo}, len(t.steps))}
+}
 
 // Find returns the number of each row's key, or Missing.
 func (c *Cursor) Find(a *vector.Arena, keys []*vector.Vector) []uint32 {

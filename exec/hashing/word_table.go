@@ -17,9 +17,10 @@ type wordTable struct {
 
 	dense denseIndex
 
-	slots []wordSlot
-	shift uint
-	bloom []uint32
+	expected int
+	slots    []wordSlot
+	shift    uint
+	bloom    []uint32
 }
 
 type wordSlot struct {
@@ -67,7 +68,11 @@ func (t *wordTable) insert(ids []uint32, words []uint64, tags []uint32) {
 		return
 	}
 	if len(t.words) == 0 && len(ids) > 64*probeBatch {
-		t.resize(len(ids)) // a whole column at once is a join's or a set's, whose keys are mostly distinct
+		t.expected = len(ids) // a whole column at once is a join's or a set's, whose keys are mostly distinct
+	}
+	if t.slots == nil && t.expected > len(t.words) {
+		t.resize(t.expected)
+		t.reserve(t.expected, tags != nil)
 	}
 	var unsettled [probeBatch]uint32
 	for from := 0; from < len(ids); from += probeBatch {
@@ -122,7 +127,7 @@ func (t *wordTable) resize(keys int) {
 		return
 	}
 	old, power := t.slots, bits.Len(uint(2*keys-1))
-	if power < 16 {
+	if power < 18 {
 		power++ // small tables can afford fewer collisions
 	}
 	t.slots, t.shift = memory.Make[wordSlot](t.account, 1<<power), uint(64-power)

@@ -30,9 +30,7 @@ func Words(a *vector.Arena, v *vector.Vector) []uint64 {
 		copy(words, vector.Values[uint64](v))
 	}
 	if v.Nulls != nil && simd.Any(v.Nulls) {
-		for i, null := range v.Nulls[:len(words)] {
-			words[i] &= uint64(null) - 1
-		}
+		simd.Blend(words, v.Nulls, vector.Zeros[uint64](a, v.Len), words)
 	}
 	return words
 }

@@ -3,6 +3,7 @@ package operators
 import (
 	"context"
 	"slices"
+	"sync/atomic"
 
 	"floegate/exec/aggregates"
 	"floegate/exec/hashing"
@@ -187,9 +188,14 @@ func (a *aggregator) finishPartitioned(ctx context.Context, exportAll bool, into
 	if err != nil {
 		return err
 	}
+	var usual atomic.Pointer[[]int] // partitions are much alike
 	return x.eachPartition(ctx, partitionCount, into, func(partition int, emit vector.Emit) error {
 		table := a.newTable(a.parent)
 		defer table.release()
+		if sizes := usual.Load(); sizes != nil {
+			table.table.Expect(*sizes)
+		}
+		defer func() { usual.Store(new(table.table.Sizes())) }()
 		for i, lane := range workers {
 			if err := earliest[i].buffers[partition].drain(table.merge); err != nil {
 				return err

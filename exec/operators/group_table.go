@@ -26,12 +26,12 @@ type aggregation struct {
 	codes int
 }
 
-// bindAggregation takes the keys for which there is a base as UInt32 codes.
-func bindAggregation(q *query.Context, node *plan.Aggregate, bases []*vector.Vector) (*aggregation, error) {
+// bindAggregation takes codes in place of the keys for which it is given their type.
+func bindAggregation(q *query.Context, node *plan.Aggregate, codeTypes []*types.Type) (*aggregation, error) {
 	g, columns := &aggregation{Aggregate: node}, slices.Clone(node.Keys)
 	for i := range columns {
-		if g.keys = append(g.keys, i); bases != nil && bases[i] != nil {
-			columns[i] = expr.Column{Type: types.Of(types.UInt32)}
+		if g.keys = append(g.keys, i); codeTypes != nil && codeTypes[i] != nil {
+			columns[i] = expr.Column{Type: codeTypes[i]}
 		}
 	}
 	g.saved = expr.Types(columns)
@@ -97,7 +97,10 @@ func (t *groupTable) resize() {
 func (t *groupTable) insert(keys []*vector.Vector, rows int) aggregates.Groups {
 	t.arena.Reset()
 	groups := aggregates.Groups{Rows: rows}
-	if t.table != nil {
+	if t.table != nil && !slices.ContainsFunc(keys, func(key *vector.Vector) bool { return key.Encoding != vector.Constant }) {
+		groups.Only = t.table.Insert(&t.arena, vector.Block{Columns: keys}.Slice(&t.arena, 0, 1).Columns)[0]
+		t.resize()
+	} else if t.table != nil {
 		groups.IDs = t.table.Insert(&t.arena, keys)
 		t.resize()
 	} else if used := t.used; used != nil {

@@ -19,18 +19,19 @@ func Gather[T types.Fixed](out, values []T, rows []uint32) {
 		}
 		out, rows = out[done:], rows[done:]
 	}
-	i := 0
-	for ; i+4 <= len(rows); i += 4 {
-		to, from := (*[4]T)(out[i:i+4]), (*[4]uint32)(rows[i:i+4])
-		to[0] = values[from[0]]
-		to[1] = values[from[1]]
-		to[2] = values[from[2]]
-		to[3] = values[from[3]]
+	if done := bulk(len(rows)); done > 0 {
+		// One check for all rows is far cheaper than one for each.
+		_, highest := MinMax(rows[:done])
+		_ = values[highest]
+		gatherTwins[width[T]()](first(out), first(values), &rows[0], done)
+		out, rows = out[done:], rows[done:]
 	}
-	for ; i < len(rows); i++ {
-		out[i] = values[rows[i]]
+	for i, row := range rows {
+		out[i] = values[row]
 	}
 }
+
+var gatherTwins = [...]func(out, values unsafe.Pointer, rows *uint32, n int){1: gather8, 2: gather16, 4: gather32, 8: gather64, 16: gather128}
 
 type widening struct {
 	to, from int
@@ -89,5 +90,18 @@ func AddScaled(out, a, b []uint32, scale uint32) {
 	}
 	for i := done; i < len(out); i++ {
 		out[i] = a[i] + b[i]*scale
+	}
+}
+
+// Distances sets out[i] to values[i] - base, or to limit if that is less. Values below base wrap, and so give limit.
+func Distances[T uint32 | uint64](out []uint32, values []T, base T, limit uint32) {
+	done := bulk(len(out))
+	if done > 0 && width[T]() == 4 {
+		distances32(&out[0], first(values[:done]), done, uint64(base), uint64(limit))
+	} else if done > 0 {
+		distances64(&out[0], first(values[:done]), done, uint64(base), uint64(limit))
+	}
+	for i := done; i < len(out); i++ {
+		out[i] = uint32(min(values[i]-base, T(limit)))
 	}
 }

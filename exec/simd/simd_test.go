@@ -44,6 +44,13 @@ func widened[To, From types.Integer](r *rand.Rand, n int) []To {
 	return out
 }
 
+func distances[T uint32 | uint64](r *rand.Rand, n int) []uint32 {
+	out, values := make([]uint32, n), random[T](r, n, 100)
+	values[n/2] += ^T(0)/2 + 1
+	Distances(out, values, 20, 50)
+	return out
+}
+
 func testIntegers[T types.Integer](t *testing.T) {
 	agree(t, "InRange", func(r *rand.Rand, n int) []uint8 {
 		mask, values := make([]uint8, n), random[T](r, n, 0)
@@ -73,6 +80,8 @@ func TestIntegerTwins(t *testing.T) {
 func TestOtherTwins(t *testing.T) {
 	agree(t, "Select", func(r *rand.Rand, n int) []uint32 { return Select(make([]uint32, n), random[uint8](r, n, 2)) })
 	agree(t, "Sum", func(r *rand.Rand, n int) float64 { return Sum[float64](random[float64](r, n, 1000)) })
+	agree(t, "Distances", distances[uint32])
+	agree(t, "Distances", distances[uint64])
 	agree(t, "AddScaled", func(r *rand.Rand, n int) []uint32 {
 		out := make([]uint32, n)
 		AddScaled(out, random[uint32](r, n, 0), random[uint32](r, n, 0), r.Uint32())

@@ -108,3 +108,24 @@ func multiply64(out, a, b unsafe.Pointer, n, aStep, bStep int)
 
 //go:noescape
 func blend64(out, then, otherwise unsafe.Pointer, n int, mask *uint8)
+
+//go:noescape
+func gather8(out, values unsafe.Pointer, rows *uint32, n int)
+
+//go:noescape
+func gather16(out, values unsafe.Pointer, rows *uint32, n int)
+
+//go:noescape
+func gather32(out, values unsafe.Pointer, rows *uint32, n int)
+
+//go:noescape
+func gather64(out, values unsafe.Pointer, rows *uint32, n int)
+
+//go:noescape
+func gather128(out, values unsafe.Pointer, rows *uint32, n int)
+
+//go:noescape
+func distances32(out *uint32, values unsafe.Pointer, n int, base, limit uint64)
+
+//go:noescape
+func distances64(out *uint32, values unsafe.Pointer, n int, base, limit uint64)
