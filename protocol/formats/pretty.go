@@ -29,6 +29,7 @@ const (
 	maxPaddedWidth   = 250
 	footerRows       = 50
 	readableAbove    = 1_000_000
+	readableUpTo = 1 << 53
 	verticalMaxRows  = 10
 	verticalMinWidth = 250
 	verticalMinCells = 5
@@ -87,7 +88,7 @@ func visibleCells(h Header, tuplesAsJSON bool) func(vector.Block, int) []string 
 // readableTip spells out a large number.
 func readableTip(t *types.Type, cell string) string {
 	n, err := strconv.ParseFloat(cell, 64)
-	if err != nil || !t.IsNumber() || !(math.Abs(n) > readableAbove) || math.IsInf(n, 0) {
+	if err != nil || !t.IsNumber() || !(readableAbove < math.Abs(n) && math.Abs(n) <= readableUpTo) {
 		return ""
 	}
 	units := []string{"", "thousand", "million", "billion", "trillion", "quadrillion"}
