@@ -224,6 +224,9 @@ func (w *fileWriter) Lane() (vector.Emit, error) {
 
 func (w *fileWriter) add(partition string, block vector.Block) error {
 	s, err := w.seriesOf(partition)
+	if err == nil {
+		block, err = conform(w.q, block, w.Encoding.Columns)
+	}
 	if err != nil {
 		return err
 	}
