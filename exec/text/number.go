@@ -54,9 +54,9 @@ func AppendFloat(out []byte, f float64, bits int) []byte {
 	size, low, high := math.Abs(f), 1e-6, 1e21
 	if bits == 32 {
 		low, high = float64(float32(low)), float64(float32(high))
-	} else if hundredths := math.RoundToEven(f * 100); 0.01 <= size && size < 1e12 && hundredths/100 == f {
-		// Whole numbers and prices are common, and no shorter text can name a float that 14 digits name.
-		return appendShortDecimal(out, int64(hundredths), 2, false)
+	} else if millionths := math.RoundToEven(f * 1e6); low <= size && size < 1e9 && millionths/1e6 == f {
+		// Rounded numbers are common, and no shorter text can name a float that 15 digits name.
+		return appendShortDecimal(out, int64(millionths), 6, false)
 	}
 	switch {
 	case f == 0 || low <= size && size < high:
@@ -108,6 +108,11 @@ func appendShortDecimal(out []byte, unscaled int64, scale int, trailingZeros boo
 	unit := uint64(types.Pow10[scale])
 	if out = AppendUint(out, n/unit); scale == 0 {
 		return out
+	}
+	if fraction := n % unit; scale <= 8 && !trailingZeros {
+		digits := eightDigits(fraction) >> (64 - 8*scale)
+		kept := (bits.Len64(digits) + 7) / 8
+		return binary.LittleEndian.AppendUint64(append(out, '.'), digits|zeros)[:len(out)+kept+min(kept, 1)]
 	}
 	return trimFraction(AppendPadded(append(out, '.'), n%unit, scale), trailingZeros)
 }

@@ -214,12 +214,11 @@ func (l *arrowLane) values(v *vector.Vector) [][]byte {
 }
 
 func (l *arrowLane) strings(v *vector.Vector) [][]byte {
-	data, offsets := l.room(v.Size()), vector.Alloc[uint32](&l.arena, v.Len+1)
+	ends, offsets := visibleEnds(&l.arena, v), vector.Alloc[uint32](&l.arena, v.Len+1)
+	data := l.room(int(simd.Sum[uint64](ends)-simd.Sum[uint64](v.Starts)) + simd.Slack)
 	offsets[0] = 0
-	for row := range v.Len {
-		if v.Nulls == nil || v.Nulls[row] == 0 {
-			data = append(data, v.Bytes(row)...)
-		}
+	for row, start := range v.Starts[:v.Len] {
+		data = simd.Append(data, v.Data, start, ends[row])
 		offsets[row+1] = uint32(len(data))
 	}
 	return [][]byte{memory.Cast[byte](offsets), data}

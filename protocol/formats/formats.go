@@ -1,7 +1,7 @@
 // Package formats writes blocks in ClickHouse's output formats, for clients and exports alike.
 //
 // An Encoder makes one file or response. Its lanes encode rows on several cores, and their pieces are written one
-// after another. A Stream does that for a single producer and keeps the rows in order.
+// after another. An Output arranges that for several producers, and a Stream also for a single one.
 package formats
 
 import (
@@ -53,7 +53,7 @@ type Summary struct {
 	Elapsed               time.Duration
 }
 
-// Encoder makes one output. Its methods are never called at the same time as each other or as a lane's Flush.
+// Encoder makes one output. Begin, End and the lanes' Flush never overlap. Lane may be called at any time.
 type Encoder interface {
 	Begin(w io.Writer) error
 	Lane() Lane

@@ -58,17 +58,17 @@ func (j jsonFormat) quote(s string) string {
 	return string(text.StringWriter(text.JSON, j.options)(nil, []byte(s)))
 }
 
-func (j jsonFormat) row(start, between, end string, value func(*types.Type) text.Appender) Row {
+func (j jsonFormat) row(start, between, end string, value func(*types.Type) text.Writer) Row {
 	if !j.strings {
 		return NewRow(j.Columns, start, between, end, "null", value)
 	}
 	quote := text.StringWriter(text.JSON, j.options)
-	return NewRow(j.Columns, start, between, end, j.quote(visibleNull), func(t *types.Type) text.Appender {
+	return NewRow(j.Columns, start, between, end, j.quote(visibleNull), func(t *types.Type) text.Writer {
 		plain := text.NewValueAppender(t, text.Raw, j.options)
-		return func(out []byte, v *vector.Vector, row int) []byte {
+		return text.Writer{Value: func(out []byte, v *vector.Vector, row int) []byte {
 			bare := plain(out, v, row)
 			return append(bare[:len(out)], quote(bare, bare[len(out):])[len(bare):]...)
-		}
+		}}
 	})
 }
 
@@ -85,7 +85,12 @@ func (j jsonFormat) array(before, after string) Row {
 func (j jsonFormat) indented(before, after, margin, step string, deep bool) Row {
 	value := styled(text.JSON, j.options)
 	if deep {
-		value = func(t *types.Type) text.Appender { return indentedJSON(t, j.options, margin+step, step) }
+		value = func(t *types.Type) text.Writer {
+			if !t.IsContainer() {
+				return text.NewWriter(t, text.JSON, j.options)
+			}
+			return text.Writer{Value: indentedJSON(t, j.options, margin+step, step)}
+		}
 	}
 	row := j.row(before+margin+"{\n"+margin+step, ",\n"+margin+step, "\n"+margin+"}"+after, value)
 	return row.keyed(j.Columns, func(name string) string { return j.quote(name) + ": " })
@@ -111,7 +116,7 @@ func indentedJSON(t *types.Type, options text.Options, margin, step string) text
 		if prefix += inner; named {
 			prefix += string(text.AppendJSON(nil, []byte(t.Names[i]))) + ": "
 		}
-		row.Cells = append(row.Cells, Cell{Prefix: prefix, Null: "null", Value: indentedJSON(elem, options, inner, step)})
+		row.Cells = append(row.Cells, Cell{Prefix: prefix, Null: "null", Writer: text.Writer{Value: indentedJSON(elem, options, inner, step)}})
 		prefix = ",\n"
 	}
 	return func(out []byte, v *vector.Vector, at int) []byte {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"floegate/exec/memory"
+	"floegate/exec/simd"
 	"floegate/exec/text"
 	"floegate/exec/types"
 	"floegate/exec/vector"
@@ -148,34 +149,38 @@ func (n *Native) appendColumn(out []byte, a *vector.Arena, t *types.Type, v *vec
 		return out
 	}
 	if t.Kind == types.String {
-		return n.appendStrings(out, v)
+		return n.appendStrings(out, a, v)
 	}
-	return appendFixed(out, t, v)
+	return appendFixed(out, a, t, v)
+}
+
+// visibleEnds returns the ends of a flat vector's strings, with those under its NULLs cut to nothing.
+func visibleEnds(a *vector.Arena, v *vector.Vector) []uint32 {
+	if v.Nulls == nil || v.Ends == nil {
+		return v.Ends
+	}
+	ends := vector.Alloc[uint32](a, v.Len)
+	for row, start := range v.Starts[:v.Len] {
+		ends[row] = start + (v.Ends[row]-start)&(uint32(v.Nulls[row])-1)
+	}
+	return ends
 }
 
 // appendStrings also takes the values that an old client gets as text.
-func (n *Native) appendStrings(out []byte, v *vector.Vector) []byte {
-	var format text.Appender
-	var formatted []byte
+func (n *Native) appendStrings(out []byte, a *vector.Arena, v *vector.Vector) []byte {
+	cells := text.Cells{Text: v.Data, Starts: v.Starts, Ends: visibleEnds(a, v)}
 	if v.Type.Kind != types.String {
-		format = text.NewValueAppender(v.Type, text.Raw, n.options)
+		cells = text.NewWriter(v.Type, text.Raw, n.options).NewColumn("").Write(a, v)
 	}
-	for row := range v.Len {
-		switch {
-		case v.Nulls != nil && v.Nulls[row] != 0:
-			out = append(out, 0)
-		case format != nil:
-			formatted = format(formatted[:0], v, row)
-			out = appendSized(out, formatted)
-		default:
-			out = appendSized(out, v.Bytes(row))
-		}
+	for row, start := range cells.Starts[:v.Len] {
+		end := cells.Ends[row]
+		out = simd.Append(binary.AppendUvarint(out, uint64(end-start)), cells.Text, start, end)
 	}
 	return out
 }
 
 // appendFixed writes the default value under each NULL, where the vector may hold anything.
-func appendFixed(out []byte, t *types.Type, v *vector.Vector) []byte {
+func appendFixed(out []byte, a *vector.Arena, t *types.Type, v *vector.Vector) []byte {
 	start, size := len(out), wireWidth(t)
 	if size == t.Layout().Width() {
 		out = append(out, v.Data[:v.Len*size]...)
@@ -191,10 +196,8 @@ func appendFixed(out []byte, t *types.Type, v *vector.Vector) []byte {
 	}
 	if v.Nulls != nil {
 		blank := binaryValueAppender(t)(nil, vector.Default(t.NotNull()), 0)
-		for row, null := range v.Nulls[:v.Len] {
-			if null != 0 {
-				copy(out[start+row*size:], blank)
-			}
+		for _, row := range vector.Select(a, v.Nulls[:v.Len]) {
+			copy(out[start+int(row)*size:], blank)
 		}
 	}
 	return out

@@ -5,6 +5,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/klauspost/compress/s2"
 	"github.com/parquet-go/parquet-go/compress"
 	"github.com/parquet-go/parquet-go/compress/gzip"
 	"github.com/parquet-go/parquet-go/compress/lz4"
@@ -30,9 +31,14 @@ func init() {
 }
 
 var parquetCodecs = map[string]compress.Codec{
-	"none": new(uncompressed.Codec), "snappy": new(snappy.Codec), "zstd": &zstd.Codec{Level: zstd.SpeedFastest},
+	"none": new(uncompressed.Codec), "snappy": new(fastSnappy), "zstd": &zstd.Codec{Level: zstd.SpeedFastest},
 	"lz4": &lz4.Codec{Level: lz4.Fastest}, "gzip": &gzip.Codec{Level: gzip.BestSpeed},
 }
+
+// fastSnappy gives up some of the library codec's compression for speed.
+type fastSnappy struct{ snappy.Codec }
+
+func (*fastSnappy) Encode(out, data []byte) ([]byte, error) { return s2.EncodeSnappy(out[:cap(out)], data), nil }
 
 type parquetEncoder struct {
 	parquetSchema

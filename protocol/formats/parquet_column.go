@@ -130,9 +130,8 @@ func (c *columnChunk) appendPlain(out []byte, a *vector.Arena, v *vector.Vector)
 func appendParquetValues(out []byte, v *vector.Vector, physical format.Type) []byte {
 	switch layout := v.Type.Layout(); {
 	case physical == format.ByteArray:
-		out = slices.Grow(out, v.Size())
-		for row := range v.Len {
-			out = append(binary.LittleEndian.AppendUint32(out, v.Ends[row]-v.Starts[row]), v.Bytes(row)...)
+		for row, start := range v.Starts[:v.Len] {
+			out = simd.Append(binary.LittleEndian.AppendUint32(out, v.Ends[row]-start), v.Data, start, v.Ends[row])
 		}
 	case layout == types.Bytes:
 		for row := range v.Len {

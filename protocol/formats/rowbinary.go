@@ -15,7 +15,7 @@ func init() {
 		if lines > 0 {
 			head = lines.append(binary.AppendUvarint(nil, uint64(len(h.Columns))), h.Columns, "", "", "", appendSized)
 		}
-		return &Chunks{Head: head, NewAppender: NewRow(h.Columns, "", "", "", "\x01", binaryAppender).NewAppender}
+		return &Chunks{Head: head, NewAppender: NewRow(h.Columns, "", "", "", "\x01", binaryWriter).NewAppender}
 	})
 }
 
@@ -31,6 +31,8 @@ func wireWidth(t *types.Type) int {
 	}
 	return t.Layout().Width() + t.Size
 }
+
+func binaryWriter(t *types.Type) text.Writer { return text.Writer{Value: binaryAppender(t)} }
 
 // binaryAppender writes a value in any encoding.
 func binaryAppender(t *types.Type) text.Appender {
@@ -67,7 +69,7 @@ func binaryValueAppender(t *types.Type) text.Appender {
 	case layout == types.Struct:
 		var fields Row
 		for _, elem := range t.Elems {
-			fields.Cells = append(fields.Cells, Cell{Null: "\x01", Value: binaryAppender(elem)})
+			fields.Cells = append(fields.Cells, Cell{Null: "\x01", Writer: binaryWriter(elem)})
 		}
 		return func(out []byte, v *vector.Vector, row int) []byte {
 			return fields.Append(out, vector.Block{Columns: v.Children}, row)

@@ -3,6 +3,8 @@ package formats
 import (
 	"io"
 	"slices"
+	"sync"
+	"sync/atomic"
 
 	"floegate/exec/fault"
 	"floegate/exec/simd"
@@ -16,12 +18,15 @@ const smallBlock = 256
 // maxStreamThreads can encode more than one connection carries. More would only hold memory.
 const maxStreamThreads = 8
 
-// Stream writes one producer's blocks in order. Large results are encoded on several cores while the producer goes on,
-// with a bounded number of pieces under way, so that a slow reader holds the producer back.
+// Stream writes a query's result. While blocks come one at a time, it keeps their order, and encodes large results on
+// other cores as the producer goes on, with a bounded number of pieces under way. Once calls overlap, there is no order
+// to keep, and each caller encodes its own block.
 type Stream struct {
-	w       io.Writer
-	encoder Encoder
+	output  *Output
 	threads int
+	overlap atomic.Bool
+
+	mu sync.Mutex
 	// pieces are used in turn; the first is being filled.
 	pieces []*piece
 	// last is the piece most recently sent off, if any.
@@ -56,18 +61,48 @@ func NewStream(w io.Writer, encoder Encoder, threads int) (*Stream, error) {
 	if encoder.PieceRows() == 0 {
 		threads = 1
 	}
-	if threads > maxStreamThreads {
-		threads = maxStreamThreads
-	}
-	return &Stream{w: w, encoder: encoder, threads: threads, pieces: []*piece{{lane: encoder.Lane()}}}, encoder.Begin(w)
+	output, err := NewOutput(w, encoder)
+	return &Stream{output: output, threads: min(threads, maxStreamThreads), pieces: []*piece{{lane: encoder.Lane()}}}, err
 }
 
-// Write is a vector.Emit.
+// Write is a vector.Emit that is safe for concurrent use.
 func (s *Stream) Write(block vector.Block) error {
-	if block.Rows == 0 {
+	switch {
+	case block.Rows == 0:
 		return nil
+	case s.overlap.Load():
+	case s.mu.TryLock():
+		defer s.mu.Unlock()
+		if !s.overlap.Load() {
+			return s.writeInOrder(block)
+		}
+	case s.threads == 1:
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		return s.writeInOrder(block)
+	default:
+		if err := s.drain(); err != nil {
+			return err
+		}
 	}
-	p, want := s.pieces[0], s.encoder.PieceRows()
+	_, err := s.output.Add(block, 0, MaxPieceBytes)
+	return err
+}
+
+// drain writes all the pieces, after which the output is free for anyone.
+func (s *Stream) drain() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	err := s.last.wait()
+	if p := s.pieces[0]; p.rows > 0 && err == nil {
+		err = p.write(s.output.to, nil)
+	}
+	s.overlap.Store(err == nil)
+	return err
+}
+
+func (s *Stream) writeInOrder(block vector.Block) error {
+	p, want := s.pieces[0], s.output.encoder.PieceRows()
 	p.rows += block.Rows
 	if s.rows += block.Rows; s.threads > 1 && s.rows > vector.BlockRows {
 		p.keep(block)
@@ -79,7 +114,7 @@ func (s *Stream) Write(block vector.Block) error {
 	if err := p.lane.Add(block); err != nil || p.rows < want && p.lane.Size() < MaxPieceBytes {
 		return err
 	}
-	return p.write(s.w, nil)
+	return p.write(s.output.to, nil)
 }
 
 // send has another goroutine write the piece in hand, and waits until there is a free one.
@@ -89,10 +124,10 @@ func (s *Stream) send() error {
 	s.last = p.sent
 	go func(result *outcome) {
 		defer close(result.done)
-		result.err = p.write(s.w, previous)
+		result.err = p.write(s.output.to, previous)
 	}(p.sent)
 	if s.pieces = append(s.pieces[1:], p); len(s.pieces) <= s.threads {
-		s.pieces = slices.Insert(s.pieces, 0, &piece{lane: s.encoder.Lane()})
+		s.pieces = slices.Insert(s.pieces, 0, &piece{lane: s.output.encoder.Lane()})
 	}
 	return s.pieces[0].sent.wait()
 }
@@ -124,15 +159,10 @@ func (p *piece) write(w io.Writer, previous *outcome) (err error) {
 // Finish writes the last rows and the end of the output.
 func (s *Stream) Finish(summary Summary) error {
 	defer s.Abandon()
-	if p := s.pieces[0]; p.rows > 0 {
-		if err := p.write(s.w, s.last); err != nil {
-			return err
-		}
-	}
-	if err := s.last.wait(); err != nil {
+	if err := s.drain(); err != nil {
 		return err
 	}
-	return s.encoder.End(s.w, summary)
+	return s.output.Finish(summary)
 }
 
 // Abandon returns once nothing more will be written.
@@ -183,7 +213,7 @@ func (p *piece) copyOf(v *vector.Vector) *vector.Vector {
 	out.Data = vector.Alloc[byte](&p.arena, used)[:0]
 	for row := range v.Starts {
 		out.Starts[row] = uint32(len(out.Data))
-		out.Data = append(out.Data, v.Bytes(row)...)
+		out.Data = simd.Append(out.Data, v.Data, v.Starts[row], v.Ends[row])
 		out.Ends[row] = uint32(len(out.Data))
 	}
 	return out

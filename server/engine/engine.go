@@ -36,11 +36,13 @@ type Prepared struct {
 	rows, totals plan.Node
 }
 
-// Output receives a result. Calls never overlap.
+// Output receives a result.
 type Output struct {
 	Rows vector.Emit
 	// Totals may be nil.
 	Totals vector.Emit
+	// Concurrent lets calls of Rows overlap, which they do only where the rows have no order.
+	Concurrent bool
 }
 
 func (e *Engine) newBinder(params map[string]string) *binder.Binder {
@@ -138,7 +140,11 @@ func (p *Prepared) run(ctx context.Context, x *operators.Executor, out Output) e
 	if err := runInnerExports(ctx, x, &p.rows, true); err != nil {
 		return err
 	}
-	if err := x.Run(ctx, p.rows, operators.Serialized(out.Rows)); err != nil {
+	rows := operators.Serialized(out.Rows)
+	if out.Concurrent {
+		rows = func(*operators.Worker) (vector.Emit, error) { return out.Rows, nil }
+	}
+	if err := x.Run(ctx, p.rows, rows); err != nil {
 		return err
 	}
 	if p.totals != nil && out.Totals != nil {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"math"
+	"sync"
 	"time"
 
 	"floegate/exec/fault"
@@ -78,7 +79,7 @@ func (r *Result) Write(w io.Writer, encoder formats.Encoder) (err error) {
 		return err
 	}
 	defer stream.Abandon()
-	if err := r.Run(stream.Write); err != nil {
+	if err := r.run(stream.Write, !r.Query.Settings.Extremes); err != nil {
 		return err
 	}
 	return stream.Finish(r.summary)
@@ -87,7 +88,9 @@ func (r *Result) Write(w io.Writer, encoder formats.Encoder) (err error) {
 var errEnough = errors.New("the result has all the rows that were asked for")
 
 // Run runs the statement and emits its rows, within the settings that bound a result.
-func (r *Result) Run(emit vector.Emit) (err error) {
+func (r *Result) Run(emit vector.Emit) error { return r.run(emit, false) }
+
+func (r *Result) run(emit vector.Emit, concurrent bool) (err error) {
 	defer fault.Recover(&err)
 	if r.started = true; r.produce == nil {
 		return nil
@@ -102,7 +105,7 @@ func (r *Result) Run(emit vector.Emit) (err error) {
 		r.summary.Totals = block.Clone()
 		return nil
 	}
-	if err := r.produce(engine.Output{Rows: r.bounded(emit), Totals: totals}); err != nil && !errors.Is(err, errEnough) {
+	if err := r.produce(engine.Output{Rows: r.bounded(emit), Totals: totals, Concurrent: concurrent}); err != nil && !errors.Is(err, errEnough) {
 		return err
 	}
 	if err := r.checkReading(); err != nil && !r.writes() { // an export that has been committed stands
@@ -141,7 +144,10 @@ func (r *Result) bounded(emit vector.Emit) vector.Emit {
 	if breaks {
 		room = tighter(room, s.MaxResultRows)
 	}
-	return func(block vector.Block) error {
+	var mu sync.Mutex
+	admit := func(block vector.Block) (_ vector.Block, overflows, isLast bool) {
+		mu.Lock()
+		defer mu.Unlock()
 		from := min(skip, block.Rows)
 		rows := min(block.Rows-from, room)
 		if skip, room = skip-from, room-rows; rows < block.Rows {
@@ -151,18 +157,22 @@ func (r *Result) bounded(emit vector.Emit) vector.Emit {
 		for i := 0; s.MaxResultBytes > 0 && i < len(block.Columns); i++ {
 			bytes += block.Columns[i].Size()
 		}
-		overflows := s.MaxResultRows > 0 && r.summary.Rows > int64(s.MaxResultRows) || bytes > s.MaxResultBytes
+		overflows = s.MaxResultRows > 0 && r.summary.Rows > int64(s.MaxResultRows) || bytes > s.MaxResultBytes
+		return block, overflows, overflows || room == 0
+	}
+	return func(block vector.Block) error {
+		block, overflows, isLast := admit(block)
 		if overflows && !breaks {
 			return fault.TooManyRowsOrBytes.Errorf("limit for result exceeded: max_result_rows is %d and max_result_bytes is %d",
 				s.MaxResultRows, s.MaxResultBytes)
 		}
-		if rows > 0 {
+		if block.Rows > 0 {
 			if err := emit(block); err != nil {
 				return err
 			}
 		}
 		// An export's report is cut short, but never the export.
-		if (room == 0 || overflows) && !r.writes() {
+		if isLast && !r.writes() {
 			return errEnough
 		}
 		return nil

@@ -76,7 +76,6 @@ type commandWriter struct {
 	q      *query.Context
 	report vector.Emit
 	output *output
-	mu     sync.Mutex
 	input  io.WriteCloser
 	stderr tail
 	wait   func() error
@@ -118,10 +117,6 @@ func (w *commandWriter) outcome(otherwise error) error {
 
 func (w *commandWriter) Lane() (vector.Emit, error) {
 	return func(block vector.Block) error {
-		if w.output.encoder.PieceRows() == 0 {
-			w.mu.Lock()
-			defer w.mu.Unlock()
-		}
 		_, err := w.output.add(block, formats.MaxPieceBytes)
 		return err
 	}, nil
@@ -135,7 +130,7 @@ func (w *commandWriter) Finish(context.Context) error {
 		return err
 	}
 	w.kill()
-	return w.report(reportRow(w.q, "cmd", w.output.rows, w.output.bytes))
+	return w.report(reportRow(w.q, "cmd", w.output.rows.Load(), w.output.bytes.Load()))
 }
 
 func (*commandWriter) Commit(context.Context) error { return nil }

@@ -41,21 +41,16 @@ func (e escaper) append(out, value []byte) []byte {
 	return out
 }
 
-// appender escapes the text of a type, if that can ever be needed.
-func (e escaper) appender(t *types.Type, bare text.Appender) text.Appender {
+// writer escapes the text of a type, if that can ever be needed.
+func (e escaper) writer(t *types.Type, bare text.Writer) text.Writer {
+	escaped := text.StringsWriter(e.append, [4]byte{'\\', '"', e.mark[0]})
 	if t.IsString() {
-		return func(out []byte, v *vector.Vector, row int) []byte { return e.append(out, v.Bytes(row)) }
+		return escaped
 	}
 	if !t.IsContainer() && !t.IsEnum() && !bytes.ContainsAny(e.mark, "0123456789abcdefint.:- ") {
 		return bare
 	}
-	return func(out []byte, v *vector.Vector, row int) []byte {
-		start := len(out)
-		if out = bare(out, v, row); t.IsEnum() || !text.IsPlain(out[start:], '\\', e.mark[0]) {
-			return e.append(out[:start], bytes.Clone(out[start:]))
-		}
-		return out
-	}
+	return bare.Then(escaped)
 }
 
 // delimitedRow is Vertica's text, which escaping makes exact.
@@ -67,20 +62,20 @@ func (e *encoding) delimitedRow(h formats.Header, end string) (row formats.Row, 
 			"a separator that is empty, begins with a quote, or holds a backslash or a line break needs escape = 0")
 	}
 	options := text.Options{Zone: h.Zone, True: "t", False: "f", TrailingZeros: true}
-	value := func(t *types.Type) text.Appender {
-		bare := text.NewValueAppender(t, text.Raw, options)
+	value := func(t *types.Type) text.Writer {
+		bare := text.NewWriter(t, text.Raw, options)
 		if t.Kind == types.Interval {
-			bare = intervalAppender(t.Unit)
+			bare = text.Writer{Value: intervalAppender(t.Unit)}
 		}
 		if e.Escape {
-			return escape.appender(t, bare)
+			return escape.writer(t, bare)
 		}
 		return bare
 	}
 	row = formats.NewRow(h.Columns, "", e.Separator, end, "", value)
 	for i := 0; e.Header && i < len(h.Columns); i++ {
 		name := vector.OfStrings(types.Of(types.String), h.Columns[i].Name)
-		if header = value(name.Type)(append(header, row.Cells[i].Prefix...), name, 0); i == len(h.Columns)-1 {
+		if header = value(name.Type).Value(append(header, row.Cells[i].Prefix...), name, 0); i == len(h.Columns)-1 {
 			header = append(header, end...)
 		}
 	}

@@ -73,7 +73,7 @@ func (e *encoding) format() (*formats.Format, error) {
 }
 
 // open returns an encoder, and the compressor that it must write to, which is nil if there is none.
-func (e *encoding) open(q *query.Context, to io.Writer) (_ formats.Encoder, _ io.WriteCloser, err error) {
+func (e *encoding) open(q *query.Context, to io.Writer) (_ formats.Encoder, _ formats.Compressor, err error) {
 	format, err := e.format()
 	if err == nil && e.Format != "" && e.Header {
 		format, err = formats.Find(format.Name + "WithNames")

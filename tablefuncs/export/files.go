@@ -129,9 +129,8 @@ type fileWriter struct {
 // series is the files of one partition. Without a size limit it has one.
 type series struct {
 	path string
-	// mu is held around each block where the files cannot take two at once.
+	// mu is held around each block if there is a size limit.
 	mu         sync.Mutex
-	sequential bool
 	files      []*file
 	waiting    int
 	rowBytes   int64
@@ -142,7 +141,6 @@ type file struct {
 	path     string
 	upload   storage.Upload
 	finished bool
-	added    int
 }
 
 func (w *fileWriter) seriesOf(partition string) (*series, error) {
@@ -158,7 +156,7 @@ func (w *fileWriter) seriesOf(partition string) (*series, error) {
 	if err := w.nextFile(s); err != nil {
 		return nil, err
 	}
-	s.sequential, w.series[partition] = w.MaxBytes > 0 || s.files[0].encoder.PieceRows() == 0, s
+	w.series[partition] = s
 	return s, nil
 }
 
@@ -233,11 +231,9 @@ func (w *fileWriter) add(partition string, block vector.Block) error {
 	w.mu.Lock()
 	most := min(pendingBytes/int(w.lanes.Load())/len(w.series), formats.MaxPieceBytes)
 	w.mu.Unlock()
-	if s.sequential {
+	if w.MaxBytes > 0 {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-	}
-	if w.MaxBytes > 0 {
 		return w.addWithin(s, block, most)
 	}
 	_, err = s.files[0].add(block, most)
@@ -253,9 +249,9 @@ func (w *fileWriter) addWithin(s *series, block vector.Block, most int) (err err
 	}
 	for from := 0; from < block.Rows; {
 		f := s.files[len(s.files)-1]
-		used := f.bytes + int64(s.waiting)
+		used := f.bytes.Load() + int64(s.waiting)
 		rows := int((limit - used) / max(2*s.rowBytes, 1))
-		if rows < 1 && f.added > 0 {
+		if rows < 1 && f.rows.Load() > 0 {
 			if err := f.finish(w.ctx); err != nil {
 				return err
 			}
@@ -264,15 +260,15 @@ func (w *fileWriter) addWithin(s *series, block vector.Block, most int) (err err
 			}
 			continue
 		}
-		rows = max(min(rows, block.Rows-from, 4*f.added), 1)
+		rows = max(min(rows, block.Rows-from, 4*int(f.rows.Load())), 1)
 		if s.waiting, err = f.add(block.Slice(nil, from, from+rows), most); err != nil {
 			return err
 		}
-		if flusher, ok := f.compressor.(formats.Compressor); ok && s.waiting == 0 {
-			err = flusher.Flush() // or its bytes would not count
+		if f.compressor != nil && s.waiting == 0 {
+			err = f.compressor.Flush() // or its bytes would not count
 		}
-		from, f.added = from+rows, f.added+rows
-		s.rowBytes = max((f.bytes+int64(s.waiting)-used)/int64(rows)+1, s.rowBytes*3/4)
+		from += rows
+		s.rowBytes = max((f.bytes.Load()+int64(s.waiting)-used)/int64(rows)+1, s.rowBytes*3/4)
 		if err != nil {
 			return err
 		}
@@ -311,7 +307,7 @@ func (w *fileWriter) Finish(ctx context.Context) error {
 		return err
 	}
 	for _, f := range w.files() {
-		if err := w.report(reportRow(w.q, w.Location.At(f.path).String(), f.rows, f.bytes)); err != nil {
+		if err := w.report(reportRow(w.q, w.Location.At(f.path).String(), f.rows.Load(), f.bytes.Load())); err != nil {
 			return err
 		}
 	}
