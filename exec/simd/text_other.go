@@ -2,5 +2,9 @@
 
 package simd
 
-// It is never called.
-var markSpecialBulk func(marks, text *byte, n int, others uint32)
+// These are never called.
+var (
+	markSpecialBulk func(marks, text *byte, n int, others uint32)
+	spanBulk func(starts, ends *uint32, n int) uint64
+	interleaveAll func(out *byte, parts *Part, count, rows int)
+)

@@ -2,7 +2,6 @@ package text
 
 import (
 	"slices"
-	"unsafe"
 
 	"floegate/exec/simd"
 	"floegate/exec/types"
@@ -131,46 +130,28 @@ func (c *Column) Write(a *vector.Arena, v *vector.Vector) Cells {
 
 // Joiner makes lines of cells, for one goroutine.
 type Joiner struct {
-	// parts has one for each column, and one more whose prefix ends the line.
-	parts []part
-	fixed int
-}
-
-type part struct {
-	prefix, text, starts, ends unsafe.Pointer
-	prefixSize                 int
+	// parts has one for each column, and one with no text whose prefix ends the line.
+	parts []simd.Part
 }
 
 // NewJoiner takes the text before each column, and then that after the last.
 func NewJoiner(glue ...string) *Joiner {
-	j := &Joiner{parts: make([]part, len(glue))}
+	j := &Joiner{make([]simd.Part, len(glue))}
 	for i, text := range glue {
-		padded := append([]byte(text), make([]byte, simd.Slack)...)
-		j.parts[i], j.fixed = part{prefix: unsafe.Pointer(&padded[0]), prefixSize: len(text)}, j.fixed+len(text)
+		j.parts[i].Prefix = slices.Grow([]byte(text), simd.Slack)
+		j.parts[i].Text = j.parts[i].Prefix
 	}
 	return j
 }
 
 // Append appends a line for each of that many rows.
 func (j *Joiner) Append(out []byte, columns []Cells, rows int) []byte {
-	size, parts, last := rows*j.fixed, j.parts[:len(columns)], j.parts[len(columns)]
 	for i, c := range columns {
-		size += int(simd.Sum[uint64](c.Ends[:rows]) - simd.Sum[uint64](c.Starts[:rows]))
-		parts[i].text, parts[i].starts, parts[i].ends = unsafe.Pointer(&c.Text[0]), unsafe.Pointer(&c.Starts[0]), unsafe.Pointer(&c.Ends[0])
+		j.parts[i].Text, j.parts[i].Starts, j.parts[i].Ends = c.Text, c.Starts, c.Ends
 	}
-	out = slices.Grow(out, size+simd.Slack)
-	to := unsafe.Add(unsafe.Pointer(unsafe.SliceData(out)), len(out))
-	for at := 0; at < 4*rows; at += 4 {
-		for i := range parts {
-			p := &parts[i]
-			simd.CopyOver(to, p.prefix, p.prefixSize)
-			start, end := *(*uint32)(unsafe.Add(p.starts, at)), *(*uint32)(unsafe.Add(p.ends, at))
-			to = unsafe.Add(to, p.prefixSize)
-			simd.CopyOver(to, unsafe.Add(p.text, start), int(end-start))
-			to = unsafe.Add(to, end-start)
-		}
-		simd.CopyOver(to, last.prefix, last.prefixSize)
-		to = unsafe.Add(to, last.prefixSize)
+	if last := &j.parts[len(columns)]; len(last.Starts) < rows {
+		last.Starts = make([]uint32, rows)
+		last.Ends = last.Starts
 	}
-	return out[:len(out)+size]
+	return simd.Interleave(out, j.parts, rows)
 }

@@ -20,8 +20,9 @@ type escaper struct {
 	quote, empty []byte
 }
 
-// StringsWriter returns the writer of strings that write escapes. Apart from any quotes around a string that is not empty,
-// write must change only control characters and the special bytes, and an ASCII one always in the same way.
+// StringsWriter returns the writer of strings that write escapes. It must leave a string that is not empty as it is, or
+// only put quotes around it, unless the string has a control character or a special byte. Within quotes, it must write an
+// ASCII byte always in the same way.
 func StringsWriter(write func(out, s []byte) []byte, special [4]byte) Writer {
 	return Writer{
 		Value: func(out []byte, v *vector.Vector, row int) []byte { return write(out, v.Bytes(row)) },
@@ -40,32 +41,55 @@ func (e *escaper) fill(c *Cells, a *vector.Arena, v *vector.Vector) {
 	}
 	first, _ := simd.MinMax(v.Starts[:v.Len])
 	_, last := simd.MinMax(v.Ends[:v.Len])
-	if used := simd.Sum[uint64](v.Ends[:v.Len]) - simd.Sum[uint64](v.Starts[:v.Len]); uint64(last-first) > 8*(used+uint64(v.Len)) {
+	if used := simd.Span(v.Starts[:v.Len], v.Ends); uint64(last-first) > 4*(used+uint64(v.Len)) {
 		v, first, last = pack(a, v, int(used)), 0, uint32(used)
 	}
-	data, marks := v.Data[first:], vector.Alloc[byte](a, int(last-first)/8+9)
-	simd.MarkSpecial(marks, data[:last-first], e.special)
+	marks := vector.Alloc[byte](a, int(last-first)/8+9)
+	simd.MarkSpecial(marks, v.Data[first:last], e.special)
+	if len(e.quote) == 0 {
+		e.fillBare(c, v, marks, first, last)
+	} else {
+		e.fillQuoted(c, v, marks, first)
+	}
+}
+
+// fillBare copies all the text at once, and writes again only the strings that need it.
+func (e *escaper) fillBare(c *Cells, v *vector.Vector, marks []byte, first, last uint32) {
+	shift := uint32(len(c.Text)) - first
+	c.Text = append(c.Text, v.Data[first:last]...)
+	simd.Widen(c.Starts, v.Starts, shift)
+	simd.Widen(c.Ends, v.Ends, shift)
+	for row, start := range v.Starts[:v.Len] {
+		if end := v.Ends[row] - first; nextMark(marks, start-first, end) < end {
+			c.Starts[row] = uint32(len(c.Text))
+			c.Text = e.write(c.Text, v.Bytes(row))
+			c.Ends[row] = uint32(len(c.Text))
+		}
+	}
+	if len(e.empty) > 0 {
+		c.replaceEmpty(e.empty)
+	}
+}
+
+func (e *escaper) fillQuoted(c *Cells, v *vector.Vector, marks []byte, first uint32) {
 	// replacement is the text of the byte replaced, which in a column is mostly the same one.
 	var replacement []byte
-	text, replaced, quote := c.Text, -1, byte(0)
-	if len(e.quote) > 0 {
-		quote = e.quote[0]
-	}
+	text, data, replaced, quote := c.Text, v.Data[first:], -1, e.quote[0]
 	for row := range c.Starts {
 		start, at, end := len(text), v.Starts[row]-first, v.Ends[row]-first
-		text = append(text, quote)[:start+len(e.quote)]
+		text = append(text, quote)
 		for {
 			next := nextMark(marks, at, end)
 			if text = simd.Append(text, data, at, next); next == end {
-				text = append(text, quote)[:len(text)+len(e.quote)]
+				text = append(text, quote)
 				break
 			}
-			if special := data[next]; special >= 0x80 || special == '"' && len(e.quote) == 0 { // these depend on their neighbours
+			if special := data[next]; special >= 0x80 { // which depends on its neighbours
 				text = e.write(text[:start], v.Bytes(row))
 				break
 			} else if int(special) != replaced {
 				whole := e.write(nil, data[next:next+1])
-				replaced, replacement = int(special), whole[len(e.quote):len(whole)-len(e.quote)]
+				replaced, replacement = int(special), whole[1:len(whole)-1]
 			}
 			for _, b := range replacement {
 				text = append(text, b)
@@ -74,9 +98,7 @@ func (e *escaper) fill(c *Cells, a *vector.Arena, v *vector.Vector) {
 		}
 		c.Starts[row], c.Ends[row] = uint32(start), uint32(len(text))
 	}
-	if c.Text = text; len(e.empty) != 2*len(e.quote) {
-		c.replaceEmpty(e.empty)
-	}
+	c.Text = text
 }
 
 func (e *escaper) value(out []byte, v *vector.Vector, row int) []byte { return e.write(out, v.Bytes(row)) }

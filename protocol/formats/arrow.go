@@ -215,7 +215,7 @@ func (l *arrowLane) values(v *vector.Vector) [][]byte {
 
 func (l *arrowLane) strings(v *vector.Vector) [][]byte {
 	ends, offsets := visibleEnds(&l.arena, v), vector.Alloc[uint32](&l.arena, v.Len+1)
-	data := l.room(int(simd.Sum[uint64](ends)-simd.Sum[uint64](v.Starts)) + simd.Slack)
+	data := l.room(int(simd.Span(v.Starts, ends)) + simd.Slack)
 	offsets[0] = 0
 	for row, start := range v.Starts[:v.Len] {
 		data = simd.Append(data, v.Data, start, ends[row])
