@@ -71,3 +71,13 @@ func (t *emptyTracker) Result(a *vector.Arena, groups []uint32) (*vector.Vector,
 	}
 	return result, nil
 }
+
+func (t *emptyTracker) accumulate(restarts []uint8) bool {
+	if !Accumulate(t.inner, restarts) {
+		return false
+	}
+	for group := 1; group < len(restarts); group++ {
+		t.hasRows[group] |= t.hasRows[group-1] &^ restarts[group]
+	}
+	return true
+}

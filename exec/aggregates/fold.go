@@ -88,3 +88,16 @@ func (f *folded[S]) Result(a *vector.Arena, groups []uint32) (*vector.Vector, er
 	}
 	return out.Vector(), nil
 }
+
+func (f *folded[S]) accumulate(restarts []uint8) bool {
+	running := new(S)
+	for group, restart := range restarts {
+		if restart != 0 {
+			*running = f.states[group]
+		} else {
+			f.fold.Merge(running, &f.states[group])
+			f.states[group] = *running
+		}
+	}
+	return true
+}

@@ -93,3 +93,5 @@ func (g *guard) keptRows(a *vector.Arena, args []*vector.Vector) (keep []uint8) 
 	}
 	return keep
 }
+
+func (g *guard) accumulate(restarts []uint8) bool { return Accumulate(g.State, restarts) }

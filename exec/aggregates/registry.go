@@ -32,6 +32,13 @@ type State interface {
 	Result(a *vector.Arena, groups []uint32) (*vector.Vector, error)
 }
 
+// Accumulate turns each group's state into the merge of all from the last restart up to it, in place, if the state
+// has a quick way to. Otherwise it reports false and changes nothing.
+func Accumulate(state State, restarts []uint8) bool {
+	accumulator, can := state.(interface{ accumulate(restarts []uint8) bool })
+	return can && accumulator.accumulate(restarts)
+}
+
 // Groups gives the group of each row of a block.
 type Groups struct {
 	Rows int

@@ -84,7 +84,7 @@ func (t *joinTable) index() {
 	}
 }
 
-// encode turns a column of strings with few distinct values into a dictionary.
+// encode turns a column of strings into a dictionary, if they are few or each is likely to be used many times.
 func (t *joinTable) encode(column *vector.Vector) *vector.Vector {
 	if column.Type.Layout() != types.Bytes {
 		return column
@@ -92,14 +92,21 @@ func (t *joinTable) encode(column *vector.Vector) *vector.Vector {
 	var arena vector.Arena
 	defer arena.Release()
 	distinct, codes := hashing.New([]*types.Type{column.Type}, nil), memory.Scratch[uint32](t.account, column.Len)[:0]
+	most := vector.BlockRows / 2
+	if plan.EstimateRows(t.Left) >= 4*float64(column.Len) && column.Len <= 8*localGroups {
+		most = column.Len
+	}
 	for len(codes) < column.Len {
 		arena.Reset()
 		piece := column.Slice(&arena, len(codes), min(len(codes)+vector.BlockRows, column.Len))
-		if codes = append(codes, distinct.Insert(&arena, []*vector.Vector{piece})...); distinct.Len() > vector.BlockRows/2 {
+		if codes = append(codes, distinct.Insert(&arena, []*vector.Vector{piece})...); distinct.Len() > most {
 			return column
 		}
 	}
-	return vector.NewDictionary(nil, distinct.Values(), codes)
+	entries := distinct.Values()
+	entries.Distinct = true
+	t.account.Charge(entries.Size())
+	return vector.NewDictionary(nil, entries, codes)
 }
 
 // take returns rows of a right column. In a small table they are codes, so that functions run once for each of its rows.

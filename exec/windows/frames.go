@@ -92,7 +92,7 @@ func (f *framer) merge(into, source aggregates.State, m moves) {
 // pairs of states and fills in the rest, so the work is linear and every step is a vectorised merge.
 func (f *framer) prefixes(state aggregates.State, restarts []uint8) aggregates.State {
 	count := len(restarts)
-	if count == 1 {
+	if count == 1 || aggregates.Accumulate(state, restarts) {
 		return state
 	}
 	var pairing, earlier, own moves

@@ -20,6 +20,9 @@ func (o *optimizer) splitDistinct(root plan.Node) plan.Node {
 			return node
 		}
 		at := slices.IndexFunc(outer.Calls, isDistinct)
+		if slices.ContainsFunc(outer.Calls[at+1:], isDistinct) {
+			return node // the other would need a set for each of this one's values
+		}
 		value := outer.Calls[at].Args[0]
 		count, err := aggregates.Resolve(o.q, "count", nil, outer.Calls[at].ArgTypes)
 		if err != nil || expr.Position(outer.Keys, value.ID) >= 0 {
