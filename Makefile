@@ -11,7 +11,7 @@ demo: build
 
 # Rewrites the pages that list a registry.
 docs: build
-	bin/floegate local -f TSVRaw < docs/settings.sql > docs/settings.md
+	for page in docs/*.sql; do bin/floegate local -f TSVRaw < $$page > $${page%.sql}.md; done
 
 test:
 	go test ./...

@@ -89,7 +89,7 @@ func withMap(inner Function) Function {
 		}
 		result := types.MapOf(key, bound.Type)
 		if len(args) == 2 {
-			result = types.TupleOf(args[0], types.ArrayOf(bound.Type))
+			result = types.TupleOf(args[0], types.ArrayOf(bound.Type.NotNull()))
 		}
 		partial := types.MapOf(key, bound.Partial)
 		keys := Collect{}.Bound(nil, []*types.Type{key, types.Of(types.UInt32)})
@@ -182,7 +182,7 @@ func (m *byKey) Result(a *vector.Arena, groups []uint32) (*vector.Vector, error)
 		ends := vector.Zeros[uint32](a, len(offsets))
 		for i, end := range offsets[1:] {
 			for at := offsets[i]; at < end; at++ {
-				if values.Float(int(at)) != 0 {
+				if !values.IsNull(int(at)) && values.Float(int(at)) != 0 {
 					kept = append(kept, at)
 				}
 			}
@@ -191,5 +191,5 @@ func (m *byKey) Result(a *vector.Arena, groups []uint32) (*vector.Vector, error)
 		offsets, keys, values = ends, keys.Take(a, kept), values.Take(a, kept)
 	}
 	return vector.NewStruct(a, m.result, len(groups),
-		vector.NewList(a, m.result.Elems[0], offsets, keys), vector.NewList(a, m.result.Elems[1], offsets, values)), nil
+		vector.NewList(a, m.result.Elems[0], offsets, keys), vector.NewList(a, m.result.Elems[1], offsets, values.As(a, m.result.Elems[1].Elem()))), nil
 }

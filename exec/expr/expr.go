@@ -119,7 +119,7 @@ func Cast(q *query.Context, e *Expr, to *types.Type) (*Expr, error) {
 		}
 		return NewLambda(e.Params, body), nil
 	}
-	return NewCall(q, "CAST", e, Text(to.String()))
+	return NewCall(q, "_CAST", e, Text(to.String()))
 }
 
 // Bind resolves the function of a call.

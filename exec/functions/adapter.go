@@ -38,10 +38,15 @@ func (f *Function) Resolve(q *query.Context, args []Arg) (Bound, error) {
 	}
 	if bound.Convert != nil {
 		bound.Convert = slices.Clone(bound.Convert)
+		changes := false
 		for i, t := range bound.Convert {
 			if t != nil && !f.SeesNulls {
 				bound.Convert[i] = t.WithNullable(args[i].Type.Nullable)
 			}
+			changes = changes || t != nil && !bound.Convert[i].Equal(args[i].Type)
+		}
+		if !changes { // binding again would never end
+			return Bound{}, fault.LogicalError.Errorf("function %s asks for the types that it has", f.Name)
 		}
 		return bound, nil
 	}
@@ -138,7 +143,7 @@ func CastArgs(arg Arg, to *types.Type) []Arg {
 // Caster returns a kernel that converts its one argument, in any encoding, as CAST does.
 func Caster(q *query.Context, from, to *types.Type) (Kernel, error) {
 	args := CastArgs(Arg{Type: from}, to)
-	cast, err := Compose(q, "CAST", args...)
+	cast, err := Compose(q, "_CAST", args...)
 	return func(a *vector.Arena, values []*vector.Vector, rows int) (*vector.Vector, error) {
 		return cast.Run(a, []*vector.Vector{values[0], vector.NewConstant(a, args[1].Const, rows)}, rows)
 	}, err

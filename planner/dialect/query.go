@@ -237,7 +237,8 @@ func (p *parser) interpolateItem() ast.InterpolateItem {
 
 func (p *parser) limits(s *ast.Select) {
 	for p.at("LIMIT") && s.Limit == nil {
-		limit, offset := p.clause("LIMIT"), ast.Expr(nil)
+		var offset ast.Expr
+		limit := p.clause("LIMIT")
 		if p.accept(",") {
 			offset, limit = limit, p.expression()
 		} else {

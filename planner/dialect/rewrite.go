@@ -191,7 +191,7 @@ type chain struct {
 
 func (r *rewriter) operatorChain(stopAtIn bool) {
 	c := chain{predicate: len(r.text)}
-	for more := true; more; more = !(stopAtIn && r.at("IN")) && r.infix(&c) {
+	for more := true; more; more = (!stopAtIn || !r.at("IN")) && r.infix(&c) {
 		for r.at("NOT") {
 			if r.advance(); len(r.text) > c.predicate {
 				r.write("(")

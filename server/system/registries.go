@@ -85,20 +85,20 @@ func names(all ...string) func(*reading) error {
 }
 
 func listFunctions(r *reading) error {
-	add := func(name string, aliases []string, isAggregate, anyCase bool, doc, family string) {
-		r.add(name, flag(isAggregate), flag(anyCase), "", doc, family)
+	add := func(name string, aliases []string, isAggregate, anyCase bool, doc, family, syntax string) {
+		r.add(name, flag(isAggregate), flag(anyCase), "", doc, family, 0, "", syntax)
 		for _, alias := range aliases {
-			r.add(alias, flag(isAggregate), flag(anyCase), name, doc, family)
+			r.add(alias, flag(isAggregate), flag(anyCase), name, doc, family, 0, "", syntax)
 		}
 	}
 	for _, f := range functions.All() {
-		add(f.Name, f.Aliases, false, f.AnyCase, f.Doc, f.Family)
+		add(f.Name, f.Aliases, false, f.AnyCase, f.Doc, f.Family, f.Name+"("+f.Signature+")")
 	}
 	for _, f := range aggregates.All() {
-		add(f.Name, f.Aliases, true, f.AnyCase, f.Doc, "Aggregate")
+		add(f.Name, f.Aliases, true, f.AnyCase, f.Doc, "Aggregate", f.Name)
 	}
 	for _, f := range windows.Functions {
-		add(f.Name, f.Aliases, true, true, f.Doc, "Window")
+		add(f.Name, f.Aliases, true, true, f.Doc, "Window", f.Name)
 	}
 	return nil
 }

@@ -1,7 +1,7 @@
 // Package randomsql makes seeded random queries from the grammar in grammar.txt.
 //
-// They read only numbers_mt, so that ClickHouse can run them too, and end in ORDER BY ALL, so that their outputs can be
-// compared as text.
+// They read only numbers_mt and icebergLocal('events'), so that ClickHouse can run them too, and end in ORDER BY ALL,
+// so that their outputs can be compared as text.
 package randomsql
 
 import (
@@ -72,12 +72,16 @@ func (g generator) expand(rule, side string, depth int) string {
 // table defines the columns of one side that a query mentions. It is sometimes empty.
 func (g generator) table(side, query string) string {
 	words := strings.FieldsFunc(query, func(r rune) bool { return r != '_' && (r < '0' || r > '9') && (r < 'a' || r > 'z') })
-	columns := []string{"number AS " + side + "_id"}
-	for _, column := range rules["columns"] {
+	rule, id, source := "columns", "number", "numbers_mt("+g.choose("0", "1", "9", "30", "30", "30", "60", "60")+")"
+	if !strings.Contains(query, "{R}") && g.IntN(4) == 0 {
+		rule, id, source = "event-columns", "toUInt64(event_id)", "icebergLocal('events')"
+	}
+	columns := []string{id + " AS " + side + "_id"}
+	for _, column := range rules[rule] {
 		if name, definition, _ := strings.Cut(column, " = "); slices.Contains(words, side+"_"+name) {
 			row := fmt.Sprintf("$1[intHash32(number + %d) %% length($1) + 1]", g.IntN(1000))
 			columns = append(columns, valueList.ReplaceAllString(definition, row)+" AS "+side+"_"+name)
 		}
 	}
-	return fmt.Sprintf("(SELECT %s FROM numbers_mt(%s)) AS %s", strings.Join(columns, ", "), g.choose("0", "1", "9", "30", "30", "30", "60", "60"), side)
+	return fmt.Sprintf("(SELECT %s FROM %s) AS %s", strings.Join(columns, ", "), source, side)
 }

@@ -88,7 +88,7 @@ func listsOf(a *vector.Arena, v *vector.Vector) (lists *vector.Vector, rows []ui
 
 func element(orNull bool) scalar.Binder {
 	return func(c *scalar.Call) scalar.Bound {
-		if c.Type(0).Kind == types.Nothing || c.Type(1).Kind == types.Nothing {
+		if c.Type(1).Kind == types.Nothing {
 			return scalar.Bound{Constant: vector.Default(types.Null)}
 		}
 		if c.Type(0).Kind == types.Map {

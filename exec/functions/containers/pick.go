@@ -83,7 +83,7 @@ func init() {
 		})
 		arrays.Add("arrayShift"+name, "array, Int64, any?", "Shifts the elements that way, filling with a value or the default.", padded(func(size, by int) (int, int) {
 			return int(sign) * max(min(by, size), -size), size
-		}))
+		}), scalar.SeesNulls)
 	}
 	arrays.Add("arrayResize", "array, Int64, any?", "Cuts or fills an array to a size, on the left if that is negative.", padded(func(size, wanted int) (int, int) {
 		if wanted < 0 {
@@ -126,9 +126,6 @@ func slice(picked []uint32, from, to int, args scalar.Args, row int) []uint32 {
 // padded defines a function that gives a window on an array, with a filler wherever that lies outside it.
 func padded(window func(size, amount int) (start, length int)) scalar.Binder {
 	return func(c *scalar.Call) scalar.Bound {
-		if c.Type(0).Kind != types.Array {
-			return c.Illegal(0)
-		}
 		elem := c.Type(0).Elem()
 		if c.Has(2) {
 			elem = c.Common(c.Field(c.Arg(0), 0).Arg, c.Args[2])

@@ -68,10 +68,7 @@ func firstMatch(a *vector.Arena, t *types.Type, mask []uint8, offsets []uint32) 
 func search(t *types.Type, summarise summary, update tally) scalar.Binder {
 	return func(c *scalar.Call) scalar.Bound {
 		list := c.Arg(0)
-		switch list.Type.Kind {
-		case types.Nothing:
-			return scalar.Bound{Constant: vector.Default(types.Null)}
-		case types.Map:
+		if list.Type.Kind == types.Map {
 			list = c.Apply("mapKeys", list)
 		}
 		elem, wanted := list.Type.Elem(), c.Arg(1)

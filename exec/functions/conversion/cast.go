@@ -28,7 +28,10 @@ type caster struct {
 }
 
 func init() {
-	family.Add("CAST _CAST", "any, const string", "Converts a value to the named type.", func(c *scalar.Call) scalar.Bound {
+	family.Add("_CAST", "any, const string", "Converts a value to exactly the named type.", func(c *scalar.Call) scalar.Bound {
+		return caster{Call: c}.bind(namedType(c))
+	}, scalar.SeesNulls, scalar.AnyCase)
+	family.Add("CAST", "any, const string", "Is _CAST, but keeps a time zone that the type does not name.", func(c *scalar.Call) scalar.Bound {
 		to := namedType(c)
 		if to.IsDateTime() && to.Zone == "" && c.Type(0).Zone != "" {
 			to = inZone(to, c.Type(0).Zone)

@@ -84,6 +84,9 @@ func mover(t *types.Type, unit types.Unit, zone *calendar.Zone) func(value, amou
 	return func(value, amount int64) int64 {
 		local := zone.Local(calendar.FloorDiv(value, ticks))
 		moved := moveDay(calendar.FloorDiv(local, secondsPerDay), amount)*secondsPerDay + calendar.FloorMod(local, secondsPerDay)
+		if t.Kind == types.DateTime && months > 0 {
+			return max(zone.Moment(moved), 0)
+		}
 		return zone.Moment(moved)*ticks + calendar.FloorMod(value, ticks)
 	}
 }

@@ -32,18 +32,18 @@ func isFraction(value gjson.Result) bool {
 }
 
 func decoderOf(c *scalar.Call, t *types.Type) decoder {
-	switch {
-	case t.Kind == types.Array:
+	switch t.Kind {
+	case types.Array:
 		return arrayOf(decoderOf(c, t.Elem()))
-	case t.Kind == types.Tuple:
+	case types.Tuple:
 		return tupleOf(c, t)
-	case t.Kind == types.Map:
+	case types.Map:
 		if t.Elem().Elems[0].Kind != types.String {
 			c.Fail(fault.IllegalTypeOfArgument, "the keys of a map in JSON are strings")
 		}
 		values := decoderOf(c, t.Elem().Elems[1])
 		return pairsOf(func(b *vector.Builder, value gjson.Result) bool { values.orDefault(b, value); return true })
-	case t.Kind == types.Bool:
+	case types.Bool:
 		return decodeBool
 	}
 	parse := text.NewParser(t, text.Raw, text.Options{Zone: c.Query.Zone, Strict: true})

@@ -31,10 +31,29 @@ func view(v *vector.Vector, row int) string {
 
 // document returns a value that does not exist if the text is not JSON.
 func document(v *vector.Vector, row int) gjson.Result {
-	if s := view(v, row); gjson.Valid(s) {
+	if s := view(v, row); !tooDeep(s) && gjson.Valid(s) {
 		return gjson.Parse(s)
 	}
 	return gjson.Result{}
+}
+
+// tooDeep keeps recursion within bounds, at ClickHouse's limit.
+func tooDeep(s string) bool {
+	const deepest = 1024
+	depth, quoted := 0, false
+	for i := 0; i < len(s) && len(s) > deepest && depth <= deepest; i++ {
+		switch c := s[i]; {
+		case c == '\\':
+			i++
+		case c == '"':
+			quoted = !quoted
+		case !quoted && (c == '[' || c == '{'):
+			depth++
+		case !quoted && (c == ']' || c == '}'):
+			depth--
+		}
+	}
+	return depth > deepest
 }
 
 // each visits the members of an object or the elements of an array, and nothing of any other value.

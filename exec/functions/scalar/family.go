@@ -75,10 +75,11 @@ type class struct {
 	accepts func(*types.Type) bool
 	// convert, if set, is the type in which the function receives the argument.
 	convert *types.Type
+	container bool
 }
 
 func ofKind(kind types.Kind) class {
-	return class{accepts: func(t *types.Type) bool { return t.Kind == kind }}
+	return class{accepts: func(t *types.Type) bool { return t.Kind == kind }, container: kind >= types.Array}
 }
 
 var classes = map[string]class{
@@ -143,7 +144,9 @@ func (c *Call) match(params []parameter, seesNulls bool) (_ Bound, settled bool)
 	for i, arg := range c.Args {
 		param := params[min(i, len(params)-1)]
 		if arg.Type.Kind == types.Nothing {
-			if seesNulls {
+			if seesNulls && slices.ContainsFunc(param.classes, func(class class) bool { return class.container }) {
+				return Bound{Constant: vector.Default(types.Null)}, true
+			} else if seesNulls {
 				continue
 			}
 			nothing := types.Of(types.Nothing) // the element of an empty array

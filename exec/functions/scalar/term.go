@@ -95,7 +95,7 @@ func (c *Call) Cast(term Term, to *types.Type) Term {
 	if term.Type.Equal(to) {
 		return term
 	}
-	return c.Apply("CAST", term, TextLiteral(to.String()))
+	return c.Apply("_CAST", term, TextLiteral(to.String()))
 }
 
 // Derive returns a term computed from flat forms of others.

@@ -96,9 +96,10 @@ func (v variant) addSingle() {
 	}), scalar.AnyCase)
 	searching.Add("hasSubsequence"+v.name, "string, string", "Tells whether a needle's units all occur, in order"+v.note, pair(v, func(haystack, needle []byte, _ int64) uint8 {
 		found := true
-		for size := 0; found && len(needle) > 0; needle = needle[size:] {
-			size = v.skip(needle, 1)
+		for found && len(needle) > 0 {
+			size := max(v.skip(needle, 1), 1)
 			_, haystack, found = bytes.Cut(haystack, needle[:size])
+			needle = needle[size:]
 		}
 		return simd.Bit(found)
 	}), scalar.AnyCase)
