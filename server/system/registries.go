@@ -86,9 +86,9 @@ func names(all ...string) func(*reading) error {
 
 func listFunctions(r *reading) error {
 	add := func(name string, aliases []string, isAggregate, anyCase bool, doc, family, syntax string) {
-		r.add(name, flag(isAggregate), flag(anyCase), "", doc, family, 0, "", syntax)
+		r.add(name, flag(isAggregate), flag(anyCase), "", doc, family, "System", "", syntax)
 		for _, alias := range aliases {
-			r.add(alias, flag(isAggregate), flag(anyCase), name, doc, family, 0, "", syntax)
+			r.add(alias, flag(isAggregate), flag(anyCase), name, doc, family, "System", "", syntax)
 		}
 	}
 	for _, f := range functions.All() {

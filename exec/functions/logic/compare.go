@@ -3,6 +3,7 @@ package logic
 
 import (
 	"bytes"
+	"time"
 
 	"floegate/exec/fault"
 	"floegate/exec/functions/scalar"
@@ -96,7 +97,9 @@ func compare(c *scalar.Call, r relation) scalar.Bound {
 // compareWithText reads a constant string as a value of the other side's type.
 func compareWithText(c *scalar.Call, r relation, side int) scalar.Bound {
 	to := c.Type(1 - side).WithLowCardinality(false)
-	_, err := text.Parse(to, c.Text(side, ""), text.Raw, text.Options{Zone: c.Query.Zone, Strict: true})
+	// A date beyond the type's range, such as 9999-12-31, is clamped. One with a time of day is refused.
+	strict := !to.IsDate() || len(c.Text(side, "")) > len(time.DateOnly)
+	_, err := text.Parse(to, c.Text(side, ""), text.Raw, text.Options{Zone: c.Query.Zone, Strict: strict})
 	if err != nil && to.IsDateTime() {
 		err = c.Try(func() { c.Cast(c.Arg(side), to).Eval(nil, scalar.Args{c.Args[0].Const, c.Args[1].Const}, 1) })
 	}
