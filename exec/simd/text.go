@@ -10,11 +10,12 @@ import (
 // of method the processor cannot predict.
 
 // Slack is how many bytes may be read and written past the end of a text.
-const Slack = 96
+const Slack = 3 * stride
+
+const stride = 32
 
 // Append is append(out, text[start:end]...). It may overwrite the rest of out's capacity.
 func Append(out, text []byte, start, end uint32) []byte {
-	const stride = 32
 	n := int(end - start)
 	if int(start)+n+stride > len(text) || len(out)+n+stride > cap(out) {
 		return append(out, text[start:end]...)
@@ -34,22 +35,39 @@ func Append(out, text []byte, start, end uint32) []byte {
 type Part struct {
 	Prefix, Text []byte
 	Starts, Ends []uint32
-	long         bool
+	// usual is how many bytes to copy even of a short text, so that most texts take the same number of strides.
+	usual int
 }
 
 // Interleave appends that many lines.
+//
+// Where each text goes depends on the length of the one before, and waiting for that is most of the cost. So the twin
+// makes four runs of lines side by side, with gaps between them that are closed afterwards.
 func Interleave(out []byte, parts []Part, rows int) []byte {
-	size := 0
-	for i := range parts {
-		p := &parts[i]
-		used := int(Span(p.Starts[:rows], p.Ends[:rows]))
-		size, p.long = size+used+rows*len(p.Prefix), used > 20*rows
+	const runs = 4
+	done := 0
+	if each := rows / runs; hasTwins && each > 0 && !slices.ContainsFunc(parts, func(p Part) bool { return len(p.Prefix) > stride }) {
+		var sizes [runs]int
+		for i := range parts {
+			p, used := &parts[i], 0
+			for run := range sizes {
+				size := int(Span(p.Starts[run*each:][:each], p.Ends[run*each:]))
+				sizes[run], used = sizes[run]+size+each*len(p.Prefix), used+size
+			}
+			p.usual = min(3*used/rows/2, Slack)
+		}
+		out = slices.Grow(out, sizes[0]+sizes[1]+sizes[2]+sizes[3]+runs*Slack)
+		var texts [runs][]byte
+		for run, free := 0, out[len(out):cap(out)]; run < runs; run++ {
+			texts[run], free = free[:sizes[run]], free[sizes[run]+Slack:]
+		}
+		interleaveRuns(&texts, &parts[0], len(parts), each)
+		for _, text := range texts {
+			out = append(out, text...)
+		}
+		done = runs * each
 	}
-	if out = slices.Grow(out, size+Slack); hasTwins && rows > 0 {
-		interleaveAll(&out[:cap(out)][len(out)], &parts[0], len(parts), rows)
-		return out[:len(out)+size]
-	}
-	for row := range rows {
+	for row := done; row < rows; row++ {
 		for i := range parts {
 			p := &parts[i]
 			out = Append(append(out, p.Prefix...), p.Text, p.Starts[row], p.Ends[row])

@@ -7,4 +7,4 @@ func markSpecialBulk(marks, text *byte, n int, others uint32)
 func spanBulk(starts, ends *uint32, n int) uint64
 
 //go:noescape
-func interleaveAll(out *byte, parts *Part, count, rows int)
+func interleaveRuns(runs *[4][]byte, parts *Part, count, rows int)

@@ -61,67 +61,71 @@ loop:
 	VZEROUPPER
 	RET
 
-// STRIDE copies 32 bytes at an offset from SI to DI.
-#define STRIDE(at) VMOVDQU at(SI), Y0; VMOVDQU Y0, at(DI)
+// CELL writes the prefix in Y1, of DX bytes, and then the text whose start is at (AX), and moves AX on to the next run.
+#define CELL(to, size, again) \
+	VMOVDQU Y1, (to);            \
+	ADDQ    DX, to;              \
+	MOVL    (AX), SI;            \
+	ADDQ    step-8(SP), AX;      \
+	ADDQ    Part_Text(BX), SI;   \
+	XORQ    CX, CX;              \
+again:                           \
+	VMOVDQU (SI)(CX*1), Y0;      \
+	VMOVDQU Y0, (to)(CX*1);      \
+	ADDQ    $32, CX;             \
+	CMPQ    CX, Part_usual(BX);  \
+	JL      again;               \
+	CMPQ    CX, size;            \
+	JL      again;               \
+	ADDQ    size, to
 
-// func interleaveAll(out *byte, parts *Part, count, rows int)
-TEXT ·interleaveAll(SB), NOSPLIT, $0-32
-	MOVQ  out+0(FP), DI
-	MOVQ  parts+8(FP), R8
-	MOVQ  count+16(FP), R9
-	MOVQ  rows+24(FP), R10
-	IMULQ $Part__size, R9
-	ADDQ  R8, R9
+// SIZE subtracts the start at (SI) from the end at (CX), and moves both on by DX.
+#define SIZE(size) MOVL (CX), size; SUBL (SI), size; ADDQ DX, SI; ADDQ DX, CX
+
+// func interleaveRuns(runs *[4][]byte, parts *Part, count, rows int)
+TEXT ·interleaveRuns(SB), NOSPLIT, $16-32
+	MOVQ  runs+0(FP), AX
+	MOVQ  0(AX), DI
+	MOVQ  24(AX), R12
+	MOVQ  48(AX), R13
+	MOVQ  72(AX), R14
+	MOVQ  count+16(FP), AX
+	IMULQ $Part__size, AX
+	ADDQ  parts+8(FP), AX
+	MOVQ  AX, end-16(SP)
+	MOVQ  rows+24(FP), AX
+	SHLQ  $2, AX
+	MOVQ  AX, step-8(SP)
 	XORQ  R11, R11
 
 row:
-	MOVQ R8, BX
+	MOVQ parts+8(FP), BX
 
 part:
-	MOVQ Part_Prefix(BX), SI
-	MOVQ (Part_Prefix+8)(BX), CX
-
-prefix:
-	STRIDE(0)
-	ADDQ $32, SI
-	ADDQ $32, DI
-	SUBQ $32, CX
-	JG   prefix
-	ADDQ CX, DI
-
+	MOVQ step-8(SP), DX
 	MOVQ Part_Starts(BX), SI
 	MOVQ Part_Ends(BX), CX
-	MOVL (SI)(R11*4), SI
-	MOVL (CX)(R11*4), CX
-	SUBQ SI, CX
-	ADDQ Part_Text(BX), SI
-	CMPB Part_long(BX), $0
-	JEQ  short
+	ADDQ R11, SI
+	ADDQ R11, CX
+	MOVQ SI, AX
+	SIZE(R8)
+	SIZE(R9)
+	SIZE(R10)
+	SIZE(R15)
 
-long:
-	STRIDE(0)
-	STRIDE(32)
-	STRIDE(64)
-	ADDQ $96, SI
-	ADDQ $96, DI
-	SUBQ $96, CX
-	JG   long
-	JMP  next
+	MOVQ    Part_Prefix(BX), SI
+	MOVQ    (Part_Prefix+8)(BX), DX
+	VMOVDQU (SI), Y1
+	CELL(DI, R8, first)
+	CELL(R12, R9, second)
+	CELL(R13, R10, third)
+	CELL(R14, R15, fourth)
 
-short:
-	STRIDE(0)
-	ADDQ $32, SI
-	ADDQ $32, DI
-	SUBQ $32, CX
-	JG   short
-
-next:
-	ADDQ CX, DI
 	ADDQ $Part__size, BX
-	CMPQ BX, R9
+	CMPQ BX, end-16(SP)
 	JB   part
-	INCQ R11
-	CMPQ R11, R10
+	ADDQ $4, R11
+	CMPQ R11, step-8(SP)
 	JB   row
 	VZEROUPPER
 	RET

@@ -5,6 +5,6 @@ package simd
 // These are never called.
 var (
 	markSpecialBulk func(marks, text *byte, n int, others uint32)
-	spanBulk func(starts, ends *uint32, n int) uint64
-	interleaveAll func(out *byte, parts *Part, count, rows int)
+	spanBulk        func(starts, ends *uint32, n int) uint64
+	interleaveRuns  func(runs *[4][]byte, parts *Part, count, rows int)
 )

@@ -16,7 +16,7 @@ func TestTextTwins(t *testing.T) {
 		parts := make([]Part, 3)
 		for i := range parts {
 			p := &parts[i]
-			p.Prefix, p.Text = slices.Grow(random[uint8](r, r.IntN(40), 0), Slack), random[uint8](r, 400+Slack, 0)
+			p.Prefix, p.Text = slices.Grow(random[uint8](r, r.IntN(34), 0), Slack), random[uint8](r, 400+Slack, 0)
 			p.Starts, p.Ends = random[uint32](r, n, 200), random[uint32](r, n, 1+r.Uint64N(200))
 			for row, start := range p.Starts {
 				p.Ends[row] += start

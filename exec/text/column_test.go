@@ -26,6 +26,8 @@ func appendRandom(b *vector.Builder, random *rand.Rand) {
 			s += pieces[random.IntN(len(pieces))]
 		}
 		b.AppendString(s)
+	case t.IsFloat():
+		vector.Append(b, math.Copysign(float64(random.Uint32()>>random.IntN(33)), random.Float64()-0.1)/math.Pow10(random.IntN(7)))
 	case t.Kind == types.Bool || t.Kind == types.Date:
 		b.AppendInt(random.Int64N(2))
 	case t.IsDateTime(): // around a change of clocks, and now and then when Amsterdam's was off by seconds
@@ -42,6 +44,7 @@ func TestColumnsAgreeWithAppenders(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	for _, name := range []string{
 		"Bool", "UInt8", "Nullable(UInt16)", "UInt32", "UInt64", "Int8", "Int32", "Nullable(Int64)", "Date", "DateTime", "Decimal(18, 3)",
+		"Nullable(Float64)", "Decimal(9, 7)",
 		"DateTime64(9, 'Europe/Amsterdam')", "String", "Nullable(String)", "Array(Nullable(String))", "Array(Array(Int16))", "Array(UInt8)",
 	} {
 		b := vector.NewBuilder(types.MustParse(name), nil)

@@ -3,6 +3,7 @@ package text
 import (
 	"bytes"
 	"encoding/binary"
+	"math"
 	"math/bits"
 	"slices"
 
@@ -31,30 +32,83 @@ func fillIntegers[T types.Integer](c *Cells, _ *vector.Arena, v *vector.Vector) 
 	if len(values) == 0 {
 		return
 	}
-	if low, high := simd.MinMax(values); low >= 0 && uint64(high) < 1e8 {
+	low, high := simd.MinMax(values)
+	if low >= 0 && uint64(high) < 1e8 {
 		at := c.slots(8)
+		text := c.Text
 		for row, n := range values {
 			digits := eightDigits(uint64(n))
-			binary.LittleEndian.PutUint64(c.Text[at:], digits|zeros)
+			binary.LittleEndian.PutUint64(text[at:], digits|zeros)
 			starts[row], ends[row] = uint32(at+bits.TrailingZeros64(digits|1<<56)/8), uint32(at+8)
 			at += 8
 		}
 		return
 	}
 	at := c.slots(24)
+	text := c.Text
 	for row, value := range values {
 		negative := uint64(simd.Bit(value < 0))
 		n := uint64(value) ^ -negative + negative
 		top, middle, bottom := eightDigits(n/1e16), eightDigits(n/1e8%1e8), eightDigits(n%1e8)
-		slot := c.Text[at : at+24]
+		slot := text[at : at+24]
 		binary.LittleEndian.PutUint64(slot, top|zeros)
 		binary.LittleEndian.PutUint64(slot[8:], middle|zeros)
 		binary.LittleEndian.PutUint64(slot[16:], bottom|zeros)
 		inTop, inMiddle, inBottom := bits.TrailingZeros64(top)/8, bits.TrailingZeros64(middle)/8, bits.TrailingZeros64(bottom|1<<56)/8
 		leading := inTop + inTop/8*(inMiddle+inMiddle/8*inBottom)
-		slot[leading-1] = '-'
 		starts[row], ends[row] = uint32(at+leading)-uint32(negative), uint32(at+24)
 		at += 24
+	}
+	for row := 0; low < 0 && row < len(values); row++ {
+		if values[row] < 0 {
+			text[starts[row]] = '-'
+		}
+	}
+}
+
+// putDecimal fills a slot of 16 bytes with n / 10^scale, where n < 10^8 and 0 < scale < 8. The point has a fixed place.
+func putDecimal(slot []byte, n uint64, scale, leastKept int) (start, end int) {
+	digits, whole := eightDigits(n), 8-scale
+	binary.LittleEndian.PutUint64(slot, (digits|zeros)<<(8*scale))
+	binary.LittleEndian.PutUint64(slot[8:], (digits|zeros)>>(8*whole)<<8|'.')
+	kept := max((bits.Len64(digits>>(8*whole))+7)/8, leastKept)
+	return scale + bits.TrailingZeros64(digits|1<<(8*whole-8))/8, 8 + kept + min(kept, 1)
+}
+
+func (c *Cells) fillOne(v *vector.Vector, row int, value Appender) {
+	if c.Starts[row] = uint32(len(c.Text)); v.Nulls == nil || v.Nulls[row] == 0 {
+		c.Text = value(c.Text, v, row)
+	}
+	c.Ends[row] = uint32(len(c.Text))
+}
+
+func decimalKernel(scale int, trailingZeros bool, value Appender) kernel {
+	leastKept := scale * int(simd.Bit(trailingZeros))
+	return func(c *Cells, _ *vector.Arena, v *vector.Vector) {
+		first := c.slots(16)
+		for row, n := range vector.Values[uint64](v) {
+			if at := first + 16*row; n < 1e8 && 0 < scale && scale < 8 {
+				start, end := putDecimal(c.Text[at:at+16], n, scale, leastKept)
+				c.Starts[row], c.Ends[row] = uint32(at+start), uint32(at+end)
+			} else {
+				c.fillOne(v, row, value)
+			}
+		}
+	}
+}
+
+// floatKernel is quick for small numbers that were rounded, as scores and prices are.
+func floatKernel(value Appender) kernel {
+	return func(c *Cells, _ *vector.Arena, v *vector.Vector) {
+		first := c.slots(16)
+		for row, f := range vector.Values[float64](v) {
+			if at, n := first+16*row, int64(f*1e4+0.5); uint64(n) < 1e8 && math.Float64bits(float64(n)/1e4) == math.Float64bits(f) {
+				start, end := putDecimal(c.Text[at:at+16], uint64(n), 4, 0)
+				c.Starts[row], c.Ends[row] = uint32(at+start), uint32(at+end)
+			} else {
+				c.fillOne(v, row, value)
+			}
+		}
 	}
 }
 
@@ -87,34 +141,37 @@ func repeatKernel(value Appender) kernel {
 	}
 }
 
-// momentKernel copies the text of the row before if both are in the same minute, and changes only the seconds. Every
+// momentKernel copies the text of an earlier row if both are in the same minute, and changes only the seconds. Every
 // zone has been a whole number of minutes from UTC since 1972.
 func momentKernel(t *types.Type, value Appender, quoted bool) kernel {
-	const year1973 = 94_694_400
+	const year1973, slotSize = 94_694_400, 48
 	unit := uint64(types.Pow10[t.Scale])
 	tail := 2 + min(t.Scale, 1) + t.Scale + int(simd.Bit(quoted))
 	return func(c *Cells, _ *vector.Arena, v *vector.Vector) {
-		text, start := c.Text, 0
-		var minute, span uint64 // the first tick of the last row's minute, and how many it has if it can be shared
+		first := c.slots(slotSize)
+		text, size := c.Text, 0
+		var model [slotSize]byte
+		var minute, span uint64 // the first tick of the model's minute, and how many it has if it can be shared
 		for row := range c.Starts {
-			previous, ticks := start, v.Int(row)
-			start = len(text)
+			at, ticks := first+slotSize*row, v.Int(row)
+			slot := text[at : at+slotSize : at+slotSize]
 			if within := uint64(ticks) - minute; within < span {
-				text = simd.Append(text, text[:cap(text)], uint32(previous), uint32(start-tail))
+				*(*[slotSize]byte)(slot) = model
 				seconds := within / unit
-				if text = append(text, byte('0'+seconds/10), byte('0'+seconds%10)); t.Scale > 0 {
-					text = AppendPadded(append(text, '.'), within-seconds*unit, t.Scale)
+				rest := append(slot[:size-tail], byte('0'+seconds/10), byte('0'+seconds%10), '.')
+				if t.Scale > 0 {
+					AppendPadded(rest, within-seconds*unit, t.Scale)
 				}
 				if quoted {
-					text = append(text, text[start])
+					slot[size-1] = model[0]
 				}
 			} else {
-				text = value(text, v, row)
+				size = len(value(slot[:0], v, row))
+				model = [slotSize]byte(slot)
 				minute, span = uint64(ticks)-uint64(ticks)%(60*unit), 60*unit*uint64(simd.Bit(ticks/int64(unit) >= year1973))
 			}
-			c.Starts[row], c.Ends[row] = uint32(start), uint32(len(text))
+			c.Starts[row], c.Ends[row] = uint32(at), uint32(at+size)
 		}
-		c.Text = text
 	}
 }
 

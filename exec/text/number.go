@@ -105,15 +105,6 @@ func appendShortDecimal(out []byte, unscaled int64, scale int, trailingZeros boo
 	if unscaled < 0 {
 		out, n = append(out, '-'), -n
 	}
-	if n < 1e8 && 0 < scale && scale < 8 { // the point goes among the digits of one word
-		digits, whole := eightDigits(n), 8-scale
-		leading, kept := bits.TrailingZeros64(digits|1<<(8*whole-8))/8, (bits.Len64(digits>>(8*whole))+7)/8
-		if trailingZeros {
-			kept = scale
-		}
-		out = binary.LittleEndian.AppendUint64(out, (digits|zeros)>>(8*leading))[:len(out)+whole-leading]
-		return binary.LittleEndian.AppendUint64(out, (digits|zeros)>>(8*whole)<<8|'.')[:len(out)+kept+min(kept, 1)]
-	}
 	unit := uint64(types.Pow10[scale])
 	if out = AppendUint(out, n/unit); scale == 0 {
 		return out

@@ -162,6 +162,8 @@ func statusOf(code fault.Code) int {
 		return http.StatusBadRequest
 	case fault.TimeoutExceeded:
 		return http.StatusRequestTimeout
+	case fault.Aborted:
+		return http.StatusServiceUnavailable
 	case fault.NotImplemented:
 		return http.StatusNotImplemented
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -104,7 +105,9 @@ func (c *connection) start(ctx context.Context, q native.Query) *exchange {
 func (e *exchange) request(q native.Query) session.Request {
 	request := session.Request{SQL: q.SQL, ID: q.ID, Parameters: q.Parameters, Client: e.client}
 	for _, setting := range q.Settings {
-		request.Changes = append(request.Changes, session.Change{Name: setting.Name, Value: setting.Value, Optional: !setting.Important})
+		if !strings.HasPrefix(setting.Name, "output_format_pretty_") { // a native client draws its own tables
+			request.Changes = append(request.Changes, session.Change{Name: setting.Name, Value: setting.Value, Optional: !setting.Important})
+		}
 	}
 	if q.External != nil {
 		request.External = map[string]source.Table{}

@@ -61,8 +61,11 @@ func (u *s3Upload) Write(p []byte) (int, error) {
 func (u *s3Upload) sendPart() error {
 	bucket := &u.store.location.Bucket
 	if u.id == nil {
+		// A cancel must not lose the reply, since only its id can abort the upload.
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(u.ctx), time.Minute)
+		defer cancel()
 		reply, err := callS3(u.store, u.path, func(c *s3.Client) (*s3.CreateMultipartUploadOutput, error) {
-			return c.CreateMultipartUpload(u.ctx, &s3.CreateMultipartUploadInput{Bucket: bucket, Key: &u.path})
+			return c.CreateMultipartUpload(ctx, &s3.CreateMultipartUploadInput{Bucket: bucket, Key: &u.path})
 		})
 		if err != nil {
 			return err

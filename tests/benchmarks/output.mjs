@@ -1,9 +1,9 @@
 // Times results and exports of a large Iceberg table beside embedded ClickHouse and DuckDB. Run `make build` first.
 //
-//   node tests/benchmarks/output.mjs ROOT PEERS [FILTER]
+//   node tests/benchmarks/output.mjs ROOT PEERS [FILTER [RUNS]]
 //
 // ROOT holds the table `events`, and PEERS is a folder where the npm packages chdb and @duckdb/node-api are installed.
-// Each figure is the median of three runs, with floegate's data cache off.
+// Each figure is the median of the runs, three by default, with floegate's data cache off.
 import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
@@ -14,6 +14,7 @@ import { promisify } from "node:util";
 
 const [root, peers] = process.argv.slice(2, 4).map((folder) => path.resolve(folder));
 const wanted = new RegExp(process.argv[4] ?? "");
+const runs = Number(process.argv[5] ?? 3);
 const require = createRequire(`${peers}/`);
 const program = path.join(import.meta.dirname, "../../bin/floegate");
 const out = fs.mkdtempSync(path.join(root, "benchmark-"));
@@ -41,14 +42,14 @@ async function startNode() {
 }
 
 const ownCPU = () => Object.values(process.cpuUsage()).reduce((a, b) => a + b) / 1e6;
-const median = (values) => values.toSorted((a, b) => a - b)[1];
+const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 
 async function compare(name, sql, others) {
   if (!wanted.test(name)) return;
   const node = await startNode();
   const contestants = { floegate: () => node.ask(sql), ...others };
   const samples = Object.fromEntries(Object.keys(contestants).map((who) => [who, []]));
-  for (let round = 0; round < 3; round++) {
+  for (let round = 0; round < runs; round++) {
     for (const [who, run] of Object.entries(contestants)) {
       const cpu = who === "floegate" ? node.cpu : ownCPU;
       const [startTime, startCPU] = [performance.now(), cpu()];
@@ -57,8 +58,8 @@ async function compare(name, sql, others) {
       for (const file of fs.readdirSync(out)) fs.rmSync(path.join(out, file));
     }
   }
-  const cells = Object.entries(samples).map(([who, runs]) =>
-    `${who} ${median(runs.map((run) => run[0])).toFixed(2)} s (${median(runs.map((run) => run[1])).toFixed(2)} s CPU)`);
+  const cells = Object.entries(samples).map(([who, taken]) =>
+    `${who} ${median(taken.map((run) => run[0])).toFixed(2)} s (${median(taken.map((run) => run[1])).toFixed(2)} s CPU)`);
   console.log(`${name.padEnd(20)}${cells.join("; ")}; floegate's peak ${node.peak()} MiB`);
   node.stop();
 }

@@ -16,11 +16,11 @@ for command in ("db upgrade", "fab create-admin --username a --firstname a --las
 from superset.app import create_app  # noqa: E402 (it reads the environment)
 
 browser = create_app().test_client()
-browser.post("/login/", data={"username": "a", "password": "a"})
+token = browser.post("/api/v1/security/login", json={"username": "a", "password": "a", "provider": "db"}).json["access_token"]
 
 
 def api(path, body=None):
-    response = browser.open(f"/api/v1/{path}", method="POST" if body else "GET", json=body)
+    response = browser.open(f"/api/v1/{path}", method="POST" if body else "GET", json=body, headers={"Authorization": f"Bearer {token}"})
     assert response.status_code < 300, (path, response.text)
     return response.json
 
