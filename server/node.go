@@ -18,6 +18,7 @@ import (
 	"floegate/server/catalog"
 	"floegate/server/cluster"
 	"floegate/server/config"
+	"floegate/server/definitions"
 	"floegate/server/session"
 	"floegate/server/system"
 	"floegate/tablefuncs"
@@ -42,7 +43,7 @@ func newNode(c *config.Config, options tablefuncs.Options, log *slog.Logger) (*n
 	if err != nil {
 		return nil, err
 	}
-	options.AllowedHosts, options.Collections = c.AllowedHosts, collections(c)
+	options.AllowedHosts, options.Collections, options.Hidden = c.AllowedHosts, collections(c), c.StateDir
 	environment, err := tablefuncs.NewEnvironment(options)
 	if err != nil {
 		return nil, err
@@ -72,9 +73,13 @@ func newNode(c *config.Config, options tablefuncs.Options, log *slog.Logger) (*n
 		Tables: map[string]source.Table{"numbers": generated.Numbers, "numbers_mt": generated.Numbers, "one": generated.One},
 	}
 	n.Catalog.Builtin = described.Databases
-	n.Catalog.Collections = environment.CollectionNames
 	n.Catalog.AddFunctions(slices.Concat(generated.Functions, tablefuncs.Functions(), export.Functions())...)
-	return n, nil
+	defined, err := definitions.New(definitions.Options{
+		StateDir: c.StateDir, Secret: c.ClusterSecret, Statements: c.Definitions, Collections: options.Collections,
+		Environment: environment, Functions: n.Catalog.Functions(), Cluster: func() *cluster.Node { return n.Cluster },
+	})
+	n.Catalog.Definitions, n.Catalog.Collections = defined, defined.CollectionNames
+	return n, err
 }
 
 func collections(c *config.Config) map[string]tablefuncs.Collection {

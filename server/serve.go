@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"crypto/x509"
@@ -41,9 +42,13 @@ type Server struct {
 	serving  sync.WaitGroup
 }
 
+// defaultStateDir is made by the first CREATE.
+const defaultStateDir = "floegate-state"
+
 // Start opens a node's ports. It must be stopped.
 func Start(c *config.Config, log *slog.Logger) (*Server, error) {
 	shares := budgetOf(c)
+	c.StateDir = cmp.Or(c.StateDir, defaultStateDir)
 	n, err := newNode(c, tablefuncs.Options{
 		Policy:         storage.Policy{FilesRoot: c.FilesRoot, AmbientCredentials: c.AmbientCredentials},
 		DataCacheBytes: shares.dataCache, MetadataCacheBytes: shares.metadataCache,

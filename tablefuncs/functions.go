@@ -85,4 +85,3 @@ func isFormat(name string) bool {
 	_, err := formats.Find(name)
 	return err == nil || slices.Contains([]string{"auto", "parquet", "avro", "orc", "hivetext", "jsonl"}, strings.ToLower(name))
 }
-

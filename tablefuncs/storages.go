@@ -84,7 +84,9 @@ func locatePath(kind storage.Kind, args arguments) (storage.Location, error) {
 	return l, err
 }
 
-func isTrue(flag string) bool { return slices.Contains([]string{"1", "true", "nosign"}, strings.ToLower(flag)) }
+func isTrue(flag string) bool {
+	return slices.Contains([]string{"1", "true", "nosign"}, strings.ToLower(flag))
+}
 
 func locateS3(kind storage.Kind, args arguments) (storage.Location, error) {
 	l, err := storage.Parse(kind, args["url"])

@@ -38,7 +38,9 @@ users:
   hurried: {password_sha256_hex: *hash, limits: {max_execution_time: 0.02}}
 `
 
-func as(node harness.Node, user string) harness.Node { return node.With("user="+user, "password=wonderland") }
+func as(node harness.Node, user string) harness.Node {
+	return node.With("user="+user, "password=wonderland")
+}
 
 func TestLogin(t *testing.T) {
 	hash, err := auth.HashPassword("wonderland")
@@ -59,8 +61,8 @@ func TestLogin(t *testing.T) {
 
 func TestUnsafeConfigurationsAreRefused(t *testing.T) {
 	for yaml, want := range map[string]string{
-		"listen: 0.0.0.0": "user default has no password",
-		"listen: ''":      "user default has no password",
+		"listen: 0.0.0.0":                                      "user default has no password",
+		"listen: ''":                                           "user default has no password",
 		"users: {alice: {read_only: true}}":                    "set exactly one of",
 		"users: {alice: {password_bcrypt: plain}}":             "not a bcrypt hash",
 		"clusters: {a: ['127.0.0.1:1']}\ncluster_secret: tiny": "16",

@@ -41,7 +41,9 @@ func filesIn(node harness.Node, folder string) map[string]string {
 	return files
 }
 
-func joined(files map[string]string) string { return strings.Join(slices.Collect(maps.Values(files)), "") }
+func joined(files map[string]string) string {
+	return strings.Join(slices.Collect(maps.Values(files)), "")
+}
 
 func TestExportSpellings(t *testing.T) {
 	node := startSwarm(t)
@@ -97,10 +99,10 @@ func TestExportFormatsReadBack(t *testing.T) {
 	const structure = "'event_id Int64, country String, url String, revenue Nullable(Decimal(12, 2)), tags Array(String)'"
 	want := node.Query(t, digest+"("+events+")")
 	for parameters, source := range map[string]string{
-		"path = 'a/${nodeName}.parquet', compression = 'zstd'":                  "file('a/*.parquet')",
-		"path = 'b/${nodeName}.parquet', partition_by = 'country'":              "file('b/*/*.parquet')",
-		"path = 'c/${nodeName}.parquet', max_file_size = '20KB'":                "file('c/*.parquet')",
-		"path = 'd/${nodeName}.csv.zst', format = 'CSV', header = 1":            "file('d/*.zst', CSVWithNames, " + structure + ")",
+		"path = 'a/${nodeName}.parquet', compression = 'zstd'":                   "file('a/*.parquet')",
+		"path = 'b/${nodeName}.parquet', partition_by = 'country'":               "file('b/*/*.parquet')",
+		"path = 'c/${nodeName}.parquet', max_file_size = '20KB'":                 "file('c/*.parquet')",
+		"path = 'd/${nodeName}.csv.zst', format = 'CSV', header = 1":             "file('d/*.zst', CSVWithNames, " + structure + ")",
 		"path = 'e/${nodeName}.json', format = JSONEachRow, max_file_size = 2e4": "file('e/*', JSONEachRow, " + structure + ")",
 	} {
 		node.Expect(t, export(events, parameters), "3000")

@@ -123,7 +123,9 @@ func TestWorkersStopWhenTheInitiatorDies(t *testing.T) {
 		t.Skip("it runs the real program")
 	}
 	nodes := harness.StartProcesses(t, 2, "")
-	held := func() string { return nodes[1].Query(t, "SELECT value > 1000000 FROM system.metrics WHERE metric = 'MemoryTracking'") }
+	held := func() string {
+		return nodes[1].Query(t, "SELECT value > 1000000 FROM system.metrics WHERE metric = 'MemoryTracking'")
+	}
 	go func() {
 		_, _ = nodes[0].With("object_storage_cluster=swarm").Try("SELECT number % 100000 AS k, count() FROM numbers_mt(1000000000000) GROUP BY k")
 	}()

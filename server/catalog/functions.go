@@ -51,7 +51,7 @@ func (s *Scope) Function(_ *query.Context, name string) (*source.Function, error
 func (s *Scope) checkCall(f *source.Function, call source.Call) error {
 	grants := s.User.Grants
 	for _, arg := range call.Args {
-		if arg.Identifier != "" && !auth.Covers(grants.NamedCollections, arg.Identifier) && slices.Contains(s.Collections(), arg.Identifier) {
+		if arg.Identifier != "" && slices.Contains(s.Collections(), arg.Identifier) && !auth.Covers(grants.NamedCollections, arg.Identifier) {
 			return s.User.Require(false, "named_collections: "+arg.Identifier)
 		}
 	}

@@ -12,7 +12,9 @@ const testSecret = "sixteen characters or more"
 
 type otherVersion struct{ *Node }
 
-func (otherVersion) Status() peer.Status { return peer.Status{Version: peer.Version + 1, Instance: "other"} }
+func (otherVersion) Status() peer.Status {
+	return peer.Status{Version: peer.Version + 1, Instance: "other"}
+}
 
 func serve(t *testing.T, secret string, handler peer.Handler) string {
 	config, err := peer.TLSFromSecret(secret)

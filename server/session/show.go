@@ -135,7 +135,9 @@ func (r *Result) exists(object ast.Object) error {
 	}
 	answer := vector.Of(types.Of(types.UInt8), found)
 	r.Columns = []types.Field{{Name: "result", Type: answer.Type}}
-	r.produce = func(out engine.Output) error { return out.Rows(vector.Block{Columns: []*vector.Vector{answer}, Rows: 1}) }
+	r.produce = func(out engine.Output) error {
+		return out.Rows(vector.Block{Columns: []*vector.Vector{answer}, Rows: 1})
+	}
 	return nil
 }
 

@@ -24,6 +24,8 @@ import (
 type snapshot struct {
 	root       storage.Location
 	generation string
+	metadata   *metadata
+	protocol   *protocol
 	fields     []*schema.Field
 	columns    []column
 	files      []*fileAction

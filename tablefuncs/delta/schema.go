@@ -22,13 +22,13 @@ type fieldJSON struct {
 
 // typeJSON is a primitive's name, or a struct, array or map.
 type typeJSON struct {
-	Name          string      `json:"type"`
-	Fields        []fieldJSON `json:"fields"`
-	Element       *typeJSON   `json:"elementType"`
-	NullElements  bool        `json:"containsNull"`
-	Key           *typeJSON   `json:"keyType"`
-	Value         *typeJSON   `json:"valueType"`
-	NullValues    bool        `json:"valueContainsNull"`
+	Name         string      `json:"type"`
+	Fields       []fieldJSON `json:"fields"`
+	Element      *typeJSON   `json:"elementType"`
+	NullElements bool        `json:"containsNull"`
+	Key          *typeJSON   `json:"keyType"`
+	Value        *typeJSON   `json:"valueType"`
+	NullValues   bool        `json:"valueContainsNull"`
 }
 
 func (t *typeJSON) UnmarshalJSON(data []byte) error {

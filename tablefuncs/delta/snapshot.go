@@ -51,10 +51,17 @@ func Open(ctx context.Context, q *query.Context, location storage.Location) (_ *
 		return nil, err
 	}
 	files := scan.Manifest{Rows: s.rows, Load: func(context.Context) (scan.Files, error) { return s, nil }}
+	var partitioning []scan.PartitionKey
+	for _, column := range s.metadata.PartitionColumns {
+		partitioning = append(partitioning, scan.PartitionKey{Column: column})
+	}
 	return &scan.Table{
-		Reader:    scan.Reader{Location: t.Location, Fields: s.fields, Generation: s.generation},
-		Rows:      s.rows,
-		Manifests: func(context.Context, func(prune.Zones) []bool) ([]scan.Manifest, error) { return []scan.Manifest{files}, nil },
+		Version: version, Partitioning: partitioning, Properties: s.metadata.Configuration,
+		Reader: scan.Reader{Location: t.Location, Fields: s.fields, Generation: s.generation},
+		Rows:   s.rows,
+		Manifests: func(context.Context, func(prune.Zones) []bool) ([]scan.Manifest, error) {
+			return []scan.Manifest{files}, nil
+		},
 	}, nil
 }
 
@@ -141,6 +148,7 @@ func (t *table) replay(log []*actions) (*snapshot, error) {
 	}
 	slices.Reverse(s.files)
 	s.generation = m.ID + "@" + strconv.FormatInt(m.Created, 10)
+	s.metadata, s.protocol = m, p
 	s.countRows()
 	return s, s.readSchema(m, p)
 }

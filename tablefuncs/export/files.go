@@ -130,10 +130,10 @@ type fileWriter struct {
 type series struct {
 	path string
 	// mu is held around each block if there is a size limit.
-	mu         sync.Mutex
-	files      []*file
-	waiting    int
-	rowBytes   int64
+	mu       sync.Mutex
+	files    []*file
+	waiting  int
+	rowBytes int64
 }
 
 type file struct {

@@ -67,7 +67,9 @@ func Open(ctx context.Context, q *query.Context, location storage.Location, opti
 		}
 	}
 	manifest := scan.Manifest{Load: func(context.Context) (scan.Files, error) { return list, nil }}
-	b.Manifests = func(context.Context, func(prune.Zones) []bool) ([]scan.Manifest, error) { return []scan.Manifest{manifest}, nil }
+	b.Manifests = func(context.Context, func(prune.Zones) []bool) ([]scan.Manifest, error) {
+		return []scan.Manifest{manifest}, nil
+	}
 	return &b.Table, nil
 }
 

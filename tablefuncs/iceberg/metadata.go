@@ -27,6 +27,7 @@ type Metadata struct {
 	Schemas         []*tableSchema  `json:"schemas"`
 	CurrentSchemaID int             `json:"current-schema-id"`
 	Specs           []partitionSpec `json:"partition-specs"`
+	DefaultSpecID   int             `json:"default-spec-id"`
 	// Version 1 may have these in place of the lists.
 	Schema *tableSchema     `json:"schema"`
 	Spec   []partitionField `json:"partition-spec"`

@@ -12,6 +12,7 @@ import (
 	"floegate/tablefuncs/avro"
 	"floegate/tablefuncs/prune"
 	"floegate/tablefuncs/scan"
+	"floegate/tablefuncs/schema"
 	"floegate/tablefuncs/storage"
 )
 
@@ -109,7 +110,18 @@ func afterTableName(path, name string) (relative string, found bool) {
 func (t *Table) Scan() *scan.Table {
 	table := &scan.Table{Manifests: t.manifests}
 	table.Reader = scan.Reader{Location: t.folder.Location, Fields: t.schema.columns, Generation: t.generation, Format: avro.Format{}}
+	table.Properties = t.Properties
+	if spec := t.spec(t.DefaultSpecID); spec != nil {
+		for _, field := range spec.Fields {
+			at := slices.IndexFunc(t.schema.columns, func(column *schema.Field) bool { return column.ID == field.SourceID })
+			if at >= 0 && field.Transform.Transform != nil && field.Transform.String() != "void" {
+				key := scan.PartitionKey{Column: t.schema.columns[at].Name, Transform: strings.TrimPrefix(field.Transform.String(), "identity")}
+				table.Partitioning = append(table.Partitioning, key)
+			}
+		}
+	}
 	if t.snapshot != nil {
+		table.Version = int64(t.snapshot.ID)
 		table.Rows, _ = strconv.ParseInt(t.snapshot.Summary["total-records"], 10, 64)
 	}
 	return table

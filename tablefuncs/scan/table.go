@@ -25,9 +25,16 @@ type Table struct {
 	Reader
 	// Rows is an estimate, or 0.
 	Rows int64
+	// Version is a Delta version or an Iceberg snapshot id.
+	Version      int64
+	Partitioning []PartitionKey
+	Properties   map[string]string
 	// Manifests lists the groups of files that may hold wanted rows. It may ask keep which of some zones do.
 	Manifests func(ctx context.Context, keep func(prune.Zones) []bool) ([]Manifest, error)
 }
+
+// PartitionKey is a column by which files are divided. Transform is empty if that is by its very values.
+type PartitionKey struct{ Column, Transform string }
 
 // Reader is the part of a table that travels to other nodes.
 type Reader struct {

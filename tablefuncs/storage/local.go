@@ -18,6 +18,7 @@ import (
 
 // localStore reaches files through an os.Root, which no path or symbolic link can leave.
 type localStore struct {
+	hidden  string // relative to the root
 	anyFile bool
 	folder  string
 	root    *os.Root
@@ -55,10 +56,18 @@ func (s *localStore) resolve(path string) (fileSystem, string, error) {
 	case filepath.IsAbs(name):
 		name, _ = filepath.Rel(s.folder, name)
 	}
-	if !filepath.IsLocal(name) {
+	if !filepath.IsLocal(name) || s.hides(name) {
 		return nil, "", outsideRoot(path)
 	}
 	return s.root, name, nil
+}
+
+// hides ignores letter case, as some file systems do. If the hidden folder is the root itself, it hides the files of
+// definitions alone.
+func (s *localStore) hides(name string) bool {
+	name = strings.ToLower(name) + "/"
+	return s.hidden != "" && strings.HasPrefix(name, strings.ToLower(s.hidden)+"/") && s.hidden != "." ||
+		s.hidden == "." && strings.Contains(name, ".definition.json")
 }
 
 func outsideRoot(path string) error {
@@ -148,15 +157,19 @@ func (s *localStore) appendListing(ctx context.Context, objects []Object, folder
 	if !self.Folder {
 		return objects, nil
 	}
-	names, err := dir.Readdirnames(-1)
+	entries, err := dir.ReadDir(-1)
 	if err != nil {
 		return nil, localError(folder, err)
 	}
-	for _, name := range names {
-		if !strings.HasPrefix(name, options.Prefix) {
+	for _, entry := range entries {
+		name := entry.Name()
+		if !strings.HasPrefix(name, options.Prefix) || options.NoLinks && entry.Type()&fs.ModeSymlink != 0 {
 			continue
 		}
 		object := Object{Path: Join(folder, name)}
+		if _, _, hidden := s.resolve(object.Path); hidden != nil {
+			continue
+		}
 		if !options.NamesOnly || options.Deep {
 			object, err = s.Stat(ctx, object.Path)
 		}
@@ -164,7 +177,7 @@ func (s *localStore) appendListing(ctx context.Context, objects []Object, folder
 		case errors.Is(err, fs.ErrNotExist):
 			err = nil
 		case err == nil && object.Folder && options.Deep:
-			objects, err = s.appendListing(ctx, objects, object.Path, Listing{Deep: true})
+			objects, err = s.appendListing(ctx, objects, object.Path, Listing{Deep: true, NoLinks: options.NoLinks})
 		default:
 			objects = append(objects, object)
 		}

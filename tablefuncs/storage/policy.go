@@ -22,6 +22,8 @@ import (
 type Policy struct {
 	// FilesRoot is the only folder that local paths may reach, and the start of relative ones.
 	FilesRoot string
+	// Hidden is a folder that stays out of reach even if it lies in the files root.
+	Hidden string
 	// AnyFile lifts that limit, for commands that run as their user.
 	AnyFile bool
 	// AllowedHosts, if not empty, lists the hosts that may be contacted, as host or host:port, with * as a wildcard.
@@ -53,6 +55,9 @@ func NewAccess(policy Policy) (_ *Access, err error) {
 		if a.local.folder, err = filepath.Abs(policy.FilesRoot); err != nil {
 			return nil, err
 		}
+		if policy.Hidden != "" {
+			a.local.hidden, _ = filepath.Rel(realPath(a.local.folder), realPath(policy.Hidden))
+		}
 		if a.local.root, err = os.OpenRoot(a.local.folder); err != nil {
 			return nil, fault.BadArguments.Errorf("cannot open the files root: %w", err)
 		}
@@ -66,6 +71,15 @@ func NewAccess(policy Policy) (_ *Access, err error) {
 	}}}
 	a.stores, err = lru.New[Location, Store](keptStores)
 	return a, err
+}
+
+// realPath resolves the links in as much of a path as exists.
+func realPath(name string) string {
+	name, _ = filepath.Abs(name)
+	if resolved, err := filepath.EvalSymlinks(name); err == nil || filepath.Dir(name) == name {
+		return resolved
+	}
+	return filepath.Join(realPath(filepath.Dir(name)), filepath.Base(name))
 }
 
 type accessKey struct{}

@@ -122,6 +122,8 @@ var errReadOnly = fault.NotImplemented.Errorf("a web address can be read, but no
 
 func (s *webStore) List(context.Context, string, Listing) ([]Object, error) { return nil, errReadOnly }
 
-func (s *webStore) Create(context.Context, string, WriteMode) (Upload, error) { return nil, errReadOnly }
+func (s *webStore) Create(context.Context, string, WriteMode) (Upload, error) {
+	return nil, errReadOnly
+}
 
 func (s *webStore) Remove(context.Context, string) error { return errReadOnly }
