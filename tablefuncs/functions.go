@@ -11,6 +11,7 @@ import (
 	"floegate/exec/source"
 	"floegate/protocol/formats"
 	"floegate/tablefuncs/delta"
+	"floegate/tablefuncs/iceberg"
 	"floegate/tablefuncs/scan"
 	"floegate/tablefuncs/storage"
 )
@@ -55,7 +56,34 @@ func Functions() (all []*source.Function) {
 		add(storages[kind].plain, fmt.Sprintf("Parquet, CSV, TSV or JSONEachRow files in %s storage", kind), signature{kind: kind}, openFiles)
 	}
 	add("gcs", "files in Google Cloud Storage, with HMAC keys", signature{kind: storage.S3}, openFiles)
+	for _, about := range icebergMetadataTables {
+		all = append(all, metadataFunction(about.name, about.rows, about.open))
+	}
 	return all
+}
+
+var icebergMetadataTables = []struct {
+	name, rows string
+	open       func(*iceberg.Table) *source.Generated
+}{
+	{"icebergSnapshots", "snapshots", (*iceberg.Table).SnapshotsTable},
+	{"icebergFiles", "live data and delete files", (*iceberg.Table).FilesTable},
+	{"icebergPartitions", "partitions", (*iceberg.Table).PartitionsTable},
+}
+
+func metadataFunction(name, rows string, open func(*iceberg.Table) *source.Generated) *source.Function {
+	doc := fmt.Sprintf("%s(...) takes the arguments of iceberg, and lists the table's %s.", name, rows)
+	return &source.Function{Name: name, Doc: doc, Open: func(ctx context.Context, q *query.Context, call source.Call) (source.Table, error) {
+		r, err := signature{kind: storage.S3, anyStorage: true}.request(ctx, q, call)
+		if err != nil {
+			return nil, fmt.Errorf("table function %s: %w", name, err)
+		}
+		table, err := openIceberg(ctx, r)
+		if err != nil {
+			return nil, err
+		}
+		return open(table), nil
+	}}
 }
 
 func (s signature) request(ctx context.Context, q *query.Context, call source.Call) (r *request, err error) {

@@ -30,7 +30,7 @@ const (
 	filePathID = 2147483546
 )
 
-func (t *Table) indexDeletes(ctx context.Context, files []*manifestFile) (*deleteIndex, error) {
+func (t *Table) loadManifests(ctx context.Context, files []*manifestFile) ([]*manifest, error) {
 	manifests := make([]*manifest, len(files))
 	var loaders errgroup.Group
 	loaders.SetLimit(manifestsAtOnce)
@@ -41,7 +41,12 @@ func (t *Table) indexDeletes(ctx context.Context, files []*manifestFile) (*delet
 			return err
 		})
 	}
-	if err := loaders.Wait(); err != nil {
+	return manifests, loaders.Wait()
+}
+
+func (t *Table) indexDeletes(ctx context.Context, files []*manifestFile) (*deleteIndex, error) {
+	manifests, err := t.loadManifests(ctx, files)
+	if err != nil {
 		return nil, err
 	}
 	index := &deleteIndex{table: t, byPath: map[string][]*dataFile{}, byPartition: map[string][]*dataFile{}}

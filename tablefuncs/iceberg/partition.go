@@ -202,3 +202,11 @@ func literal(values *vector.Vector, row int) iceberggo.Literal {
 	}
 	return iceberggo.Int64Literal(values.Int(row))
 }
+
+// shownType is resultType, except that a day is a date.
+func (t transform) shownType(source *types.Type) *types.Type {
+	if t.Transform == (iceberggo.DayTransform{}) {
+		return types.Of(types.Date32)
+	}
+	return t.resultType(source)
+}

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -88,6 +89,48 @@ func (c *converter) addMapping(fields []iceberggo.MappedField) {
 	}
 }
 
+func (c *converter) addNames(fields []fieldJSON) {
+	for _, field := range fields {
+		c.mapped[field.ID] = []string{field.Name}
+		_, parts := field.Type.parts()
+		c.addNames(parts)
+	}
+}
+
+// nestedIDs records for each field whether it lies inside another.
+func nestedIDs(fields []fieldJSON, nested bool, into map[int32]bool) map[int32]bool {
+	for _, field := range fields {
+		_, parts := field.Type.parts()
+		into[field.ID] = nested
+		nestedIDs(parts, true, into)
+	}
+	return into
+}
+
+// misplaces reports whether a mapping gives a column's id to a nested field, or the reverse.
+func misplaces(mapping []iceberggo.MappedField, nestedByID map[int32]bool, nested bool) bool {
+	return slices.ContainsFunc(mapping, func(field iceberggo.MappedField) bool {
+		inSchema, known := nestedByID[int32(field.ID())]
+		return known && inSchema != nested || misplaces(field.Fields, nestedByID, true)
+	})
+}
+
+// parts returns a container's kind and fields, or Nothing.
+func (t *typeJSON) parts() (types.Kind, []fieldJSON) {
+	switch {
+	case t.Name == "list" && t.Element != nil:
+		return types.Array, []fieldJSON{{ID: t.ElementID, Name: "element", Required: t.ElementRequired, Type: *t.Element}}
+	case t.Name == "map" && t.Key != nil && t.Value != nil:
+		return types.Map, []fieldJSON{
+			{ID: t.KeyID, Name: "key", Required: true, Type: *t.Key},
+			{ID: t.ValueID, Name: "value", Required: t.ValueRequired, Type: *t.Value},
+		}
+	case t.Name == "struct":
+		return types.Tuple, t.Fields
+	}
+	return types.Nothing, nil
+}
+
 func (m *Metadata) convertSchemas() (err error) {
 	var c converter
 	if stored := m.Properties["schema.name-mapping.default"]; stored != "" {
@@ -96,7 +139,11 @@ func (m *Metadata) convertSchemas() (err error) {
 			return violation("cannot parse the table's name mapping: %w", err)
 		}
 		c.mapped = map[int32][]string{}
-		c.addMapping(mapping)
+		if oldest := m.Schemas[0].Fields; misplaces(mapping, nestedIDs(oldest, false, map[int32]bool{}), false) {
+			c.addNames(oldest) // Hive numbered the mappings of migrated tables in another order than their schemas
+		} else {
+			c.addMapping(mapping)
+		}
 	}
 	for _, s := range m.Schemas {
 		if s.columns, err = c.fields(s.Fields...); err != nil {
@@ -121,28 +168,18 @@ func (c *converter) field(j *fieldJSON) (*schema.Field, error) {
 	if c.mapped != nil {
 		f.Stored = c.mapped[j.ID]
 	}
-	kind, parts := types.Tuple, j.Type.Fields
-	switch t := &j.Type; {
-	case t.Name == "list" && t.Element != nil:
-		kind, parts = types.Array, []fieldJSON{{ID: t.ElementID, Name: "element", Required: t.ElementRequired, Type: *t.Element}}
-	case t.Name == "map" && t.Key != nil && t.Value != nil:
-		kind, parts = types.Map, []fieldJSON{
-			{ID: t.KeyID, Name: "key", Required: true, Type: *t.Key},
-			{ID: t.ValueID, Name: "value", Required: t.ValueRequired, Type: *t.Value},
-		}
-	case t.Name == "struct":
-	case primitive(t.Name) == nil:
-		f.Refuse(t.Name)
-		return f, nil
-	default:
-		f.Type = primitive(t.Name).WithNullable(!j.Required)
-	}
-	if f.Type == nil {
+	switch kind, parts := j.Type.parts(); {
+	case kind != types.Nothing:
 		children, err := c.fields(parts...)
 		if err != nil {
 			return nil, err
 		}
 		f.Nest(kind, children...)
+	case primitive(j.Type.Name) == nil:
+		f.Refuse(j.Type.Name)
+		return f, nil
+	default:
+		f.Type = primitive(j.Type.Name).WithNullable(!j.Required)
 	}
 	if len(j.Default) > 0 && string(j.Default) != "null" {
 		value := vector.NewBuilder(f.Type, nil)

@@ -108,7 +108,7 @@ func afterTableName(path, name string) (relative string, found bool) {
 
 // Scan returns the table's rows.
 func (t *Table) Scan() *scan.Table {
-	table := &scan.Table{Manifests: t.manifests}
+	table := &scan.Table{Manifests: t.manifests, History: t.SnapshotsTable()}
 	table.Reader = scan.Reader{Location: t.folder.Location, Fields: t.schema.columns, Generation: t.generation, Format: avro.Format{}}
 	table.Properties = t.Properties
 	if spec := t.spec(t.DefaultSpecID); spec != nil {

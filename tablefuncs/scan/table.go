@@ -31,6 +31,8 @@ type Table struct {
 	Properties   map[string]string
 	// Manifests lists the groups of files that may hold wanted rows. It may ask keep which of some zones do.
 	Manifests func(ctx context.Context, keep func(prune.Zones) []bool) ([]Manifest, error)
+	// History, if the format has one, is the table of its snapshots.
+	History *source.Generated
 }
 
 // PartitionKey is a column by which files are divided. Transform is empty if that is by its very values.

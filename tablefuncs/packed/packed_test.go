@@ -1,0 +1,35 @@
+package packed
+
+import (
+	"math/rand/v2"
+	"testing"
+
+	"floegate/exec/types"
+	"floegate/exec/vector"
+	"floegate/exec/vector/vectortest"
+)
+
+func TestChunksReadBackExactly(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 2))
+	for range 100 {
+		typ, rows := vectortest.Type(r), 1+r.IntN(2*SegmentRows)
+		column := vectortest.Block(r, []*types.Type{typ}, rows).Columns[0]
+		chunk, err := BUILD
+		if err != nil {
+			t.Fatal(err)
+		}
+		from := r.IntN(rows)
+		to := min(rows, from/SegmentRows*SegmentRows+SegmentRows)
+		for _, selection := range [][]uint32{nil, {0, uint32(to - from - 1)}} {
+			got, want := chunk.Read(nil, from, to, selection), column.Slice(nil, from, to)
+			if selection != nil {
+				want = want.Take(nil, selection)
+			}
+			for row := range want.Len {
+				if got.Len != want.Len || string(got.AppendKey(nil, row)) != string(want.AppendKey(nil, row)) {
+					t.Fatalf("%s: row %d differs", typ, row)
+				}
+			}
+		}
+	}
+}

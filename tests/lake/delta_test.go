@@ -1,0 +1,102 @@
+package lake
+
+import (
+	"fmt"
+	"net/url"
+	"os"
+	"testing"
+
+	"floegate/exec/fault"
+	"floegate/tests/harness"
+	"floegate/tests/laketest"
+)
+
+type object = laketest.Object
+
+// addFile stores a data file, and returns the action that adds it.
+func addFile[Row any](s swarm, table, path string, more object, rows ...Row) object {
+	content := laketest.Parquet(s.t, rows)
+	harness.WriteFile(s.t, s.path(table+"/"+path), content)
+	more["path"], more["size"] = (&url.URL{Path: path}).EscapedPath(), len(content)
+	return object{"add": more}
+}
+
+func TestDeltaPartitionValues(t *testing.T) {
+	s := start(t, "")
+	actions := laketest.DeltaStart(t, []string{"p", "n"},
+		laketest.DeltaField("key", "long", "id"), laketest.DeltaField("p", "string", "col-p"), laketest.DeltaField("n", "integer", "col-n"))
+	for i, p := range []string{"a b%", "a+b", "a/b", "a:b", "日本", ""} {
+		partition := object{"partitionValues": object{"col-p": p, "col-n": fmt.Sprint(i)}}
+		actions = append(actions, addFile(s, "t", "p="+url.PathEscape(p)+"/f", partition, row{ID: int64(i)}))
+	}
+	laketest.DeltaCommit(t, s.path("t"), 0, actions...)
+	s.expect("deltaLakeLocal('t')",
+		"SELECT * FROM TABLE ORDER BY key", `0 a b% 0|1 a+b 1|2 a/b 2|3 a:b 3|4 日本 4|5 \N 5`,
+		"SELECT key, toTypeName(n) FROM TABLE WHERE n = 2", "2 Nullable(Int32)")
+	s.expectPlan("SELECT key FROM deltaLakeLocal('t') WHERE p LIKE '%+%'", "1 of 6 files")
+}
+
+func TestDeltaStatisticsAreLoose(t *testing.T) {
+	s := start(t, "")
+	const moment = 1704103200_000700
+	stats := object{"stats": `{"numRecords":1,"minValues":{"x":"2024-01-01T10:00:00.000Z"},"maxValues":{"x":"2024-01-01T10:00:00.000Z"},"nullCount":{"x":0}}`}
+	laketest.DeltaCommit(t, s.path("t"), 0, append(laketest.DeltaStart(t, nil, laketest.DeltaField("x", "timestamp", "x")), addFile(s, "t", "f", stats, values[int64](moment)...))...)
+	s.expect("deltaLakeLocal('t')",
+		"SELECT count() FROM TABLE WHERE x > '2024-01-01 10:00:00.000500'", "1",
+		"SELECT max(x) FROM TABLE", "2024-01-01 10:00:00.000700")
+	s.expectPlan("SELECT x FROM deltaLakeLocal('t') WHERE x > '2024-01-01 10:00:01'", "0 of 1 files")
+}
+
+func TestDeltaLog(t *testing.T) {
+	s := start(t, "")
+	type add struct {
+		Path string `parquet:"path"`
+		Size int64  `parquet:"size"`
+	}
+	type metadata struct {
+		ID     string `parquet:"id"`
+		Schema string `parquet:"schemaString"`
+	}
+	type protocol struct {
+		Version int32 `parquet:"minReaderVersion"`
+	}
+	type action struct {
+		Add      *add      `parquet:"add,optional"`
+		Metadata *metadata `parquet:"metaData,optional"`
+		Protocol *protocol `parquet:"protocol,optional"`
+	}
+	folder, first := s.path("t"), laketest.DeltaStart(t, nil, laketest.DeltaField("id", "long", "id"))
+	laketest.DeltaCommit(t, folder, 0, first...)
+	state := []action{{Metadata: &metadata{"table", first[1]["metaData"].(object)["schemaString"].(string)}}, {Protocol: &protocol{1}}}
+	checkpoint := func(version int, suffix string, rows []action) {
+		harness.WriteFile(t, laketest.DeltaLogFile(folder, version, "checkpoint."+suffix), laketest.Parquet(t, rows))
+	}
+	for version := 1; version <= 2; version++ {
+		added := addFile(s, "t", fmt.Sprint("f", version), object{}, row{ID: int64(version)}, row{ID: 10})
+		laketest.DeltaCommit(t, folder, version, added)
+		state = append(state, action{Add: &add{fmt.Sprint("f", version), int64(added["add"].(object)["size"].(int))}})
+		checkpoint(version, "parquet", state)
+	}
+	checkpoint(2, "0000000001.0000000002.parquet", state[:3])
+	checkpoint(2, "0000000002.0000000002.parquet", state[3:])
+	checkpoint(2, "0000000001.0000000003.parquet", state[:1]) // never finished
+	s.write("t/_delta_log/_last_checkpoint", `{"version":1}`)
+	harness.Check(t, os.Remove(laketest.DeltaLogFile(folder, 0, "json")))
+	s.expect("deltaLakeLocal('t')",
+		"SELECT id FROM TABLE ORDER BY id", "1|2|10|10",
+		"SELECT sum(id) FROM TABLE SETTINGS delta_lake_snapshot_version = 1", "11")
+
+	vector := laketest.DeletionVector(t, 1)
+	s.write("t/vector.bin", "\x01"+string(vector))
+	descriptor := object{"storageType": "p", "pathOrInlineDv": "file://" + folder + "/vector.bin", "offset": 1, "sizeInBytes": len(vector) - 8, "cardinality": 1}
+	laketest.DeltaCommit(t, folder, 3, object{"commitInfo": object{"inCommitTimestamp": 4e12}},
+		addFile(s, "t", "f1", object{"deletionVector": descriptor}, row{ID: 1}, row{ID: 10}), object{"remove": object{"path": "f1"}})
+	s.expect("deltaLakeLocal('t')",
+		"SELECT count(), sum(id) FROM TABLE", "3 13",
+		"SELECT count() FROM TABLE SETTINGS delta_lake_timestamp_ms = 3999999999999", "4")
+
+	s.Refuses(t, "SELECT * FROM deltaLakeLocal('t') SETTINGS delta_lake_snapshot_version = 0", fault.DeltaKernelError, "missing")
+	laketest.DeltaCommit(t, folder, 4, object{"protocol": object{"minReaderVersion": 3, "readerFeatures": []string{"teleportation"}}})
+	s.Refuses(t, "SELECT * FROM deltaLakeLocal('t')", fault.NotImplemented, "teleportation")
+	s.Refuses(t, "SELECT * FROM deltaLakeLocal('events')", fault.DeltaKernelError, "no Delta table")
+}

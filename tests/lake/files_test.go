@@ -1,0 +1,115 @@
+package lake
+
+import (
+	"bytes"
+	"compress/gzip"
+	"fmt"
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"floegate/exec/fault"
+	"floegate/tests/harness"
+	"floegate/tests/laketest"
+)
+
+func gzipped(t *testing.T, content string) string {
+	var packed bytes.Buffer
+	writer := gzip.NewWriter(&packed)
+	_, err := writer.Write([]byte(content))
+	harness.Check(t, err)
+	harness.Check(t, writer.Close())
+	return packed.String()
+}
+
+func TestFilesAsPeopleSaveThem(t *testing.T) {
+	s := start(t, "")
+	for extension, clean := range map[string]string{
+		"csv":   "id,name,day\n1,\"a,\"\"b\",2026-01-02\n2,\\N,\n",
+		"tsv":   "id\tname\tday\n1\ta,\"b\t2026-01-02\n2\t\\N\t\\N\n",
+		"jsonl": `{"id":1,"name":"a,\"b","day":"2026-01-02"}` + "\n" + `{ "name": null, "id": 2 }` + "\n",
+	} {
+		wide, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
+		harness.Check(t, err)
+		for name, content := range map[string]string{
+			"clean.%s": clean, "mark.%s": "\ufeff" + clean, "crlf.%s": strings.ReplaceAll(clean, "\n", "\r\n"), "wide.%s": wide,
+			"blank.%s": "\n" + strings.ReplaceAll(clean, "\n", "\n\r\n"), "unended.%s": strings.TrimSuffix(clean, "\n"),
+			"packed.%s.gz": gzipped(t, clean), "%s-unnamed": clean,
+		} {
+			name = fmt.Sprintf(name, extension)
+			s.write(name, content)
+			s.Expect(t, "SELECT id + 1, name, day + 1 FROM file('"+name+"')", "2\ta,\"b\t2026-01-03\n3\t\\N\t\\N")
+		}
+	}
+	s.write("array.json", "[\n {\n  \"b\": {\"x\": [1, 2.5]},\n  \"a\": true\n },\n {\"b\": {\"y\": \"}\"}}\n]")
+	s.expect("file('array.json')", "SELECT * FROM TABLE ORDER BY a", `([1,2.5],NULL) true|([],'}') \N`)
+	s.write("codes.csv", "007,5\" disk, 1.50 \n")
+	s.expect("file('codes.csv')", "SELECT c1, c2, c3 FROM TABLE", `007 5" disk 1.5`)
+	s.expect("file('clean.csv', 'CSV', 'day Nullable(Date), id UInt8, name String')", "SELECT id FROM TABLE ORDER BY id", "1|2")
+}
+
+func TestUnclearFilesNameTheCause(t *testing.T) {
+	s := start(t, "")
+	for _, c := range []struct{ name, content, structure, mention string }{
+		{"a.csv", "id;price\n1;2,5\n", "auto", "semicolons"},
+		{"b.csv", "1;2\n", "a Int8, b Int8", "format_csv_delimiter"},
+		{"c.csv", "1,2\n\n3\n", "auto", "line 3: expected 2 fields"},
+		{"d.csv", "1\n\"2\n3\n", "auto", "line 2: a quote is never closed"},
+		{"e.csv", "1\n300\n", "a Int8", "line 2: column a"},
+		{"f.csv", "1,2\r3,4\r", "auto", "carriage return"},
+		{"g.jsonl", "{\"a\":1}\n{\"a\":", "auto", "line 2"},
+		{"h.csv.gz", gzipped(t, strings.Repeat("1\n", 1000))[:30], "auto", "decompress"},
+		{"i.csv", gzipped(t, "1\n"), "auto", "compressed"},
+		{"j.parquet", string(laketest.Parquet(t, []row{{}})[:60]), "auto", "truncated"},
+	} {
+		s.write(c.name, c.content)
+		if output, err := s.Try(fmt.Sprintf("SELECT * FROM file('%s', 'auto', '%s')", c.name, c.structure)); err == nil || !strings.Contains(err.Error(), c.mention) {
+			t.Errorf("%s: got %q and %v, want an error with %q", c.name, output, err, c.mention)
+		}
+	}
+	s.Expect(t, "SELECT * FROM file('a.csv') SETTINGS format_csv_delimiter = ';'", "1\t2,5")
+}
+
+func TestLargeTextFilesAreCutBetweenRecords(t *testing.T) {
+	s := start(t, "")
+	const rows = "SELECT number AS n, ['\\n', '\"\\n\"', '}\\n{', '\\\\', ',\\t'][n % 5 + 1] || toString(n) AS s FROM numbers(150000)"
+	want := strings.ReplaceAll(s.Query(t, "SELECT count(), sum(cityHash64(n, s)) FROM ("+rows+")"), "\t", " ")
+	for _, format := range []string{"CSV", "TSVWithNamesAndTypes", "JSONEachRow"} {
+		s.write(format, s.Query(t, rows+" FORMAT "+format))
+		s.expect("file('"+format+"', '"+format+"', 'n UInt64, s String')", "SELECT count(), sum(cityHash64(n, s)) FROM TABLE", want)
+	}
+}
+
+func TestGlobsAndHiveFolders(t *testing.T) {
+	s := start(t, "")
+	for i, name := range []string{"k=1/c=a%20b/01.csv", "k=1/c=x/02.csv", "k=2/c=__HIVE_DEFAULT_PARTITION__/10.csv", "k=2/_temporary/11.csv", "k=2/.12.csv"} {
+		s.write("h/"+name, fmt.Sprintln(i+1))
+	}
+	bucket := laketest.NewBucket(t, s.Root)
+	for _, start := range []string{"file('", "s3('" + bucket.URL + "/"} {
+		s.expect(start+"h/",
+			"SELECT * FROM TABLE**/*.csv') ORDER BY 1", `1 1 a b|2 1 x|3 2 \N`,
+			"SELECT _file FROM TABLEk=?/*/{02..10}.csv') ORDER BY 1", "02.csv|10.csv",
+			"SELECT c1 FROM TABLEk={1,3}/c={x,x}/02.csv') SETTINGS use_hive_partitioning = 0", "2",
+			"SELECT count() FROM TABLE*.none', 'CSV', 'a Int8')", "0")
+		s.Refuses(t, "SELECT * FROM "+start+"h/*.none')", fault.CannotExtractTableStructure, "no file")
+		s.Refuses(t, "SELECT * FROM "+start+"h/none.csv')", fault.FileDoesntExist, "none.csv")
+	}
+	bucket.Requests("")
+	s.Expect(t, "SELECT sum(c1) FROM s3Cluster('swarm', '"+bucket.URL+"/h/**') WHERE k = 1", "3")
+	if read := bucket.Requests("k=2"); len(read) > 0 {
+		t.Errorf("read %s", read[0].URL)
+	}
+}
+
+func TestOverwrittenFilesAreNotServedFromCaches(t *testing.T) {
+	s := start(t, "")
+	bucket := laketest.NewBucket(t, s.Root)
+	for id := range int64(3) {
+		s.write("x.parquet", string(laketest.Parquet(t, []row{{ID: id}, {ID: 9}})))
+		for _, table := range []string{"file('x.parquet')", "s3('" + bucket.URL + "/x.parquet')", "url('" + bucket.URL + "/x.parquet')"} {
+			s.expect(table, fmt.Sprint("SELECT id FROM TABLE WHERE id = ", id), fmt.Sprint(id))
+		}
+	}
+}
