@@ -14,7 +14,7 @@ func TestChunksReadBackExactly(t *testing.T) {
 	for range 100 {
 		typ, rows := vectortest.Type(r), 1+r.IntN(2*SegmentRows)
 		column := vectortest.Block(r, []*types.Type{typ}, rows).Columns[0]
-		chunk, err := BUILD
+		chunk, err := Build(typ, rows, nil, func(a *vector.Arena, from, to int) (*vector.Vector, error) { return column.Slice(a, from, to), nil })
 		if err != nil {
 			t.Fatal(err)
 		}

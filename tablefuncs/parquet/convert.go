@@ -63,7 +63,7 @@ func storedType(e *schemaElement, field *schema.Field) *types.Type {
 		return plain
 	case annotated != nil && annotated.Kind == types.DateTime64 && target.Kind == types.Int64:
 		return target // Iceberg's time of day
-	case annotated != nil:
+	case annotated != nil && annotated != plain: // some writers mark every integer as such
 		return annotated
 	case plain.Kind == types.Int32 && target.Kind == types.Date32,
 		plain.Kind == types.Int64 && target.Kind == types.DateTime64,

@@ -93,7 +93,7 @@ func TestGlobsAndHiveFolders(t *testing.T) {
 			"SELECT _file FROM TABLEk=?/*/{02..10}.csv') ORDER BY 1", "02.csv|10.csv",
 			"SELECT c1 FROM TABLEk={1,3}/c={x,x}/02.csv') SETTINGS use_hive_partitioning = 0", "2",
 			"SELECT count() FROM TABLE*.none', 'CSV', 'a Int8')", "0")
-		s.Refuses(t, "SELECT * FROM "+start+"h/*.none')", fault.CannotExtractTableStructure, "no file")
+		s.Refuses(t, "SELECT * FROM "+start+"h/*.none')", fault.CannotExtractTableStructure, "with rows matches")
 		s.Refuses(t, "SELECT * FROM "+start+"h/none.csv')", fault.FileDoesntExist, "none.csv")
 	}
 	bucket.Requests("")

@@ -72,7 +72,9 @@ func TestSecretsAppearNowhere(t *testing.T) {
 func TestCachesDoNotCrossCredentials(t *testing.T) {
 	s := start(t, "")
 	bucket := laketest.NewBucket(t, s.Root)
-	sum := func(key string) string { return "SELECT sum(status) FROM icebergS3('" + bucket.URL + "/events', '" + key + "', 's')" }
+	sum := func(key string) string {
+		return "SELECT sum(status) FROM icebergS3('" + bucket.URL + "/events', '" + key + "', 's')"
+	}
 	want := s.Query(t, sum("k"))
 	bucket.Requests("")
 	if s.Expect(t, sum("k"), want); len(bucket.Requests("/events/")) > 0 {
@@ -107,9 +109,11 @@ func TestStorageFaults(t *testing.T) {
 	s.write("x.csv", strings.Repeat("1\n", 5000))
 	s.write("x.parquet", string(laketest.Parquet(t, values[int64](4999, 1))))
 	faults := map[string]laketest.Fault{
-		"throttled": func(w http.ResponseWriter, r *http.Request, _ http.HandlerFunc) { laketest.Refuse(w, r, 503, "SlowDown") },
-		"reset":     func(http.ResponseWriter, *http.Request, http.HandlerFunc) { panic(http.ErrAbortHandler) },
-		"cut":       halfBody,
+		"throttled": func(w http.ResponseWriter, r *http.Request, _ http.HandlerFunc) {
+			laketest.Refuse(w, r, 503, "SlowDown")
+		},
+		"reset": func(http.ResponseWriter, *http.Request, http.HandlerFunc) { panic(http.ErrAbortHandler) },
+		"cut":   halfBody,
 	}
 	for _, function := range []string{"s3", "url"} {
 		for name, fail := range faults {
@@ -224,7 +228,9 @@ func TestTheNodesOwnCredentialsAreOptIn(t *testing.T) {
 	} {
 		t.Run(c.signer, func(t *testing.T) {
 			environment := append([]string{
-				"AWS_ENDPOINT_URL", sts.URL, "AWS_SHARED_CREDENTIALS_FILE", home + "/file", "AWS_CONFIG_FILE", home + "/none",
+				// The SDK's client for web identities heeds only the service's own endpoint.
+				"AWS_ENDPOINT_URL", sts.URL, "AWS_ENDPOINT_URL_STS", sts.URL,
+				"AWS_SHARED_CREDENTIALS_FILE", home + "/file", "AWS_CONFIG_FILE", home + "/none",
 				"AWS_ACCESS_KEY_ID", "", "AWS_SECRET_ACCESS_KEY", "", "AWS_PROFILE", "",
 			}, c.environment...)
 			for i := 0; i < len(environment); i += 2 {
