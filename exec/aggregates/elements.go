@@ -165,7 +165,8 @@ func (m *byKey) sortedEntries(a *vector.Arena, groups []uint32) (offsets []uint3
 }
 
 func (m *byKey) Export(a *vector.Arena, groups []uint32) *vector.Vector {
-	offsets, keys, ids := m.sortedEntries(a, groups)
+	lists := m.keys.Export(a, groups)
+	offsets, keys, ids := lists.Offsets, lists.Children[0].Children[0], vector.Values[uint32](lists.Children[0].Children[1])
 	return vector.NewList(a, m.partial, offsets, vector.NewStruct(a, m.partial.Elem(), len(ids), keys, m.inner.Export(a, ids)))
 }
 

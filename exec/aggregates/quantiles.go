@@ -182,7 +182,7 @@ func partition[T types.Number](values []T, pivot T, equal bool) (count int) {
 // byWeight counts each distinct value. For timings it first brings the values into range.
 func byWeight(timing bool) func(*query.Context, levels, []*types.Type) (Bound, error) {
 	return func(q *query.Context, l levels, args []*types.Type) (Bound, error) {
-		t := tally{key: args[0], weighted: len(args) > 1}
+		t := tally{key: args[0], weighted: len(args) > 1, ordered: true}
 		if timing {
 			t.key, t.prepare = scalar.Int32, milliseconds
 		}

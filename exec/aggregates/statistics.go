@@ -16,6 +16,18 @@ type moments struct {
 	sums   [5]float64
 }
 
+func (m *moments) add(values []float64) {
+	if m.sums[0] == 0 {
+		m.origin = values[0]
+	}
+	origin, first, second, third, fourth := m.origin, m.sums[1], m.sums[2], m.sums[3], m.sums[4]
+	for _, value := range values {
+		d := value - origin
+		first, second, third, fourth = first+d, second+d*d, third+d*d*d, fourth+d*d*d*d
+	}
+	m.sums = [5]float64{m.sums[0] + float64(len(values)), first, second, third, fourth}
+}
+
 // about returns the sums for another origin, by the binomial theorem.
 func (m moments) about(origin float64) [5]float64 {
 	for i := range 4 {
@@ -42,6 +54,18 @@ func (m *moments) variance(lost float64) float64 {
 
 // pairMoments is the same for two variables, up to the second power.
 type pairMoments struct{ originX, originY, n, x, y, xx, yy, xy float64 }
+
+func (m *pairMoments) add(xs, ys []float64) {
+	if m.n == 0 {
+		m.originX, m.originY = xs[0], ys[0]
+	}
+	x, y, xx, yy, xy := m.x, m.y, m.xx, m.yy, m.xy
+	for i := range xs {
+		dx, dy := xs[i]-m.originX, ys[i]-m.originY
+		x, y, xx, yy, xy = x+dx, y+dy, xx+dx*dx, yy+dy*dy, xy+dx*dy
+	}
+	m.n, m.x, m.y, m.xx, m.yy, m.xy = m.n+float64(len(xs)), x, y, xx, yy, xy
+}
 
 func (m *pairMoments) merge(from *pairMoments) {
 	if m.n == 0 {
@@ -99,14 +123,12 @@ func floatResult(args []*types.Type) *types.Type {
 func addMoment(names []string, doc string, result func(*moments) float64) {
 	fold := Fold[moments]{
 		Update: func(a *vector.Arena, states []moments, groups Groups, args []*vector.Vector) {
-			ids := groups.Each(a)
-			for row, value := range scalar.Floats(a, args[0]) {
-				m := &states[ids[row]]
-				if m.sums[0] == 0 {
-					m.origin = value
-				}
-				d := value - m.origin
-				m.sums = [5]float64{m.sums[0] + 1, m.sums[1] + d, m.sums[2] + d*d, m.sums[3] + d*d*d, m.sums[4] + d*d*d*d}
+			values := scalar.Floats(a, args[0])
+			if groups.IDs == nil && len(values) > 0 {
+				states[groups.Only].add(values)
+			}
+			for row, group := range groups.IDs {
+				states[group].add(values[row : row+1])
 			}
 		},
 		Merge: func(into, from *moments) {
@@ -126,14 +148,12 @@ func addMoment(names []string, doc string, result func(*moments) float64) {
 func addPairMoment(names []string, doc string, t *types.Type, result func(*vector.Builder, *pairMoments)) {
 	fold := Fold[pairMoments]{
 		Update: func(a *vector.Arena, states []pairMoments, groups Groups, args []*vector.Vector) {
-			ids, ys := groups.Each(a), scalar.Floats(a, args[1])
-			for row, x := range scalar.Floats(a, args[0]) {
-				m := &states[ids[row]]
-				if m.n == 0 {
-					m.originX, m.originY = x, ys[row]
-				}
-				dx, dy := x-m.originX, ys[row]-m.originY
-				m.n, m.x, m.y, m.xx, m.yy, m.xy = m.n+1, m.x+dx, m.y+dy, m.xx+dx*dx, m.yy+dy*dy, m.xy+dx*dy
+			xs, ys := scalar.Floats(a, args[0]), scalar.Floats(a, args[1])
+			if groups.IDs == nil && len(xs) > 0 {
+				states[groups.Only].add(xs, ys)
+			}
+			for row, group := range groups.IDs {
+				states[group].add(xs[row:row+1], ys[row:row+1])
 			}
 		},
 		Merge:  (*pairMoments).merge,

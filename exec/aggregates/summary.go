@@ -39,6 +39,7 @@ type summaries struct {
 	account *memory.Account
 	groups  []summary
 	random  uint64
+	scratch []point
 }
 
 // partialSummary is a total and then the points' values and weights, alternating.
@@ -176,16 +177,40 @@ func (d digest) add(s *summaries, to *summary, p point) {
 	}
 	to.points, to.total = charged(s.account, to.points, p), to.total+p.weight
 	if len(to.points)%digestSize == 0 {
+		s.sortRoughly(to.points)
 		d.compress(to)
 	}
 }
 
+// sortRoughly is a radix sort on the precision of a Float32, which is the digest's own.
+func (s *summaries) sortRoughly(points []point) {
+	key := func(p point) uint32 {
+		bits := math.Float32bits(float32(p.value))
+		return bits ^ (uint32(int32(bits)>>31) | 1<<31)
+	}
+	s.scratch = slices.Grow(s.scratch[:0], len(points))[:len(points)]
+	for shift, from, to := 0, points, s.scratch; shift < 32; shift, from, to = shift+8, to, from {
+		var starts [257]int
+		for _, p := range from {
+			starts[key(p)>>shift&255+1]++
+		}
+		for i := range 256 {
+			starts[i+1] += starts[i]
+		}
+		for _, p := range from {
+			digit := key(p) >> shift & 255
+			to[starts[digit]] = p
+			starts[digit]++
+		}
+	}
+}
+
+// compress merges sorted points.
 func (digest) compress(s *summary) {
-	sortPoints(s.points)
-	kept, before := s.points[:1], 0.0
+	kept, before, share := s.points[:1], 0.0, 1/s.total
 	for _, next := range s.points[1:] {
 		last := &kept[len(kept)-1]
-		low, high := (before+last.weight/2)/s.total, (before+last.weight+next.weight/2)/s.total
+		low, high := (before+last.weight/2)*share, (before+last.weight+next.weight/2)*share
 		if room := 4 * digestError * s.total * min(low*(1-low), high*(1-high)); last.weight+next.weight > room || math.IsInf(next.value-last.value, 0) {
 			kept, before = append(kept, next), before+last.weight
 		} else if last.weight += next.weight; next.value != last.value {
@@ -212,6 +237,7 @@ func (d digest) merge(s *summaries, into *summary, from summary) {
 }
 
 func (d digest) quantiles(of summary) func(float64) float64 {
+	sortPoints(of.points)
 	d.compress(&of)
 	// spread is how far a point's own value reaches from its middle: a single row is exact.
 	spread := func(p point) float64 { return float64(simd.Bit(p.weight == 1)) / 2 }

@@ -16,11 +16,13 @@ import (
 type tally struct {
 	key      *types.Type
 	weighted bool
+	// ordered sorts each group's values for the result.
+	ordered bool
 	// prepare, if set, turns the first argument into the key.
 	prepare func(a *vector.Arena, v *vector.Vector) *vector.Vector
 }
 
-// tallyResult appends the result of a group, whose values lie in order from from to to.
+// tallyResult appends the result of a group, whose values lie from from to to.
 type tallyResult func(out *vector.Builder, values *vector.Vector, weights []uint64, from, to int)
 
 // bound builds on sumMap, to which each row is a map of one entry.
@@ -53,15 +55,18 @@ func (t tallied) Update(a *vector.Arena, groups Groups, args []*vector.Vector) e
 }
 
 func (t tallied) Result(a *vector.Arena, groups []uint32) (*vector.Vector, error) {
-	sums, err := t.State.Result(a, groups)
-	if err != nil {
-		return nil, err
+	sums := t.Export(a, groups).Flatten(a)
+	entries, out := sums.Children[0], vector.NewBuilder(t.result, nil)
+	if t.ordered {
+		order := vector.Sequence(a, 0, entries.Len)
+		for i := range groups {
+			sortedRows(order[sums.Offsets[i]:sums.Offsets[i+1]], entries.Children[0])
+		}
+		entries = entries.Take(a, order)
 	}
-	sums = sums.Flatten(a)
-	out, keys, weights := vector.NewBuilder(t.result, nil), sums.Children[0], vector.Values[uint64](sums.Children[1].Children[0])
 	for i := range groups {
-		from, to := scalar.Span(keys, i)
-		t.compute(out, keys.Children[0], weights, from, to)
+		from, to := scalar.Span(sums, i)
+		t.compute(out, entries.Children[0], vector.Values[uint64](entries.Children[1]), from, to)
 	}
 	return out.Vector(), nil
 }
@@ -76,7 +81,7 @@ func init() {
 					if from == to {
 						out.AppendDefault()
 					} else {
-						out.AppendRows(values, heaviest(weights, from, to, 1))
+						out.AppendRows(values, heaviest(values, weights, from, to, 1))
 					}
 				})
 			}},
@@ -87,10 +92,25 @@ func init() {
 	)
 }
 
-// heaviest returns the rows with the greatest weights, the earlier first among equals.
-func heaviest(weights []uint64, from, to, count int) []uint32 {
-	rows := vector.Sequence(nil, from, to)
-	slices.SortFunc(rows, func(i, j uint32) int { return cmp.Or(cmp.Compare(weights[j], weights[i]), cmp.Compare(i, j)) })
+// heaviest returns the rows with the greatest weights, and among equals those with the least values.
+func heaviest(values *vector.Vector, weights []uint64, from, to, count int) []uint32 {
+	var rows []uint32
+	least := uint64(0)
+	if to-from > count {
+		scratch := vector.Of(scalar.UInt64, slices.Clone(weights[from:to])...)
+		least = uint64(scratch.Int(place[uint64](scratch, 0, to-from, to-from-count)))
+	}
+	for row := from; row < to; row++ {
+		if weights[row] >= least {
+			rows = append(rows, uint32(row))
+		}
+	}
+	slices.SortFunc(rows, func(i, j uint32) int {
+		if weights[i] != weights[j] {
+			return cmp.Compare(weights[j], weights[i])
+		}
+		return vector.Compare(values, int(i), values, int(j))
+	})
 	return rows[:min(count, len(rows))]
 }
 
@@ -102,7 +122,7 @@ func bindTopK(q *query.Context, params []*vector.Vector, args []*types.Type) (Bo
 		return Bound{}, illegalArgument(args[1])
 	}
 	return tally{key: args[0], weighted: len(args) > 1}.bound(q, types.ArrayOf(args[0]), func(out *vector.Builder, values *vector.Vector, weights []uint64, from, to int) {
-		out.Child(0).AppendRows(values, heaviest(weights, from, to, count))
+		out.Child(0).AppendRows(values, heaviest(values, weights, from, to, count))
 		out.EndNested()
 	})
 }

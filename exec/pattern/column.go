@@ -16,16 +16,33 @@ type Filter func(mask []uint8, column *vector.Vector)
 
 // Filter is the expression as a Filter.
 func (r *Regexp) Filter(mask []uint8, column *vector.Vector) {
-	Contains(mask, column, r.required)
+	if r.required == nil {
+		simd.Fill(mask, 1)
+	} else if ContainsAny(mask, column, r.required); r.onlyLiterals {
+		return
+	}
+	refine(mask, column, r.Matches)
+}
+
+// refine tests the rows that are set in the mask.
+func refine(mask []uint8, column *vector.Vector, matches func(text []byte) bool) {
 	for row, candidate := range mask {
 		if candidate != 0 {
-			mask[row] = simd.Bit(r.Matches(column.Bytes(row)))
+			mask[row] = simd.Bit(matches(column.Bytes(row)))
 		}
 	}
 }
 
-// Contains is the Filter for a substring. Where rows lie in order and close together, it searches them as one text.
-func Contains(mask []uint8, column *vector.Vector, needle []byte) {
+// ContainsAny is the Filter for any of several substrings.
+func ContainsAny(mask []uint8, column *vector.Vector, needles [][]byte) {
+	clear(mask)
+	for _, needle := range needles {
+		markContaining(mask, column, needle)
+	}
+}
+
+// markContaining adds rows to the mask. Where they lie in order and close together, it searches them as one text.
+func markContaining(mask []uint8, column *vector.Vector, needle []byte) {
 	if len(needle) == 0 {
 		simd.Fill(mask, 1)
 		return
@@ -34,11 +51,10 @@ func Contains(mask []uint8, column *vector.Vector, needle []byte) {
 	end, packed := packedEnd(starts, ends)
 	if !packed {
 		for row := range mask {
-			mask[row] = simd.Bit(simd.Index(column.Data[starts[row]:ends[row]], needle) >= 0)
+			mask[row] |= simd.Bit(simd.Index(column.Data[starts[row]:ends[row]], needle) >= 0)
 		}
 		return
 	}
-	clear(mask)
 	for row, at := 0, uint32(0); row < len(mask); {
 		if starts[row] == ends[row] {
 			row++
@@ -104,15 +120,20 @@ func Like(pattern string, anyCase bool) (Filter, error) {
 		return r.Filter, nil
 	}
 	if len(pieces) == 3 && len(pieces[0]) == 0 && len(pieces[2]) == 0 {
-		return func(mask []uint8, column *vector.Vector) { Contains(mask, column, pieces[1]) }, nil
+		return func(mask []uint8, column *vector.Vector) { ContainsAny(mask, column, pieces[1:2]) }, nil
 	}
 	if len(pieces) == 2 && len(pieces[1]) == 0 {
 		return func(mask []uint8, column *vector.Vector) { HasPrefix(mask, column, pieces[0]) }, nil
 	}
-	return func(mask []uint8, column *vector.Vector) {
-		for row := range mask {
-			mask[row] = simd.Bit(hasPieces(column.Bytes(row), pieces))
+	required := [][]byte{nil} // testing the ends of a row is quicker than searching for them
+	for _, piece := range pieces[min(1, len(pieces)-1) : len(pieces)-1] {
+		if len(piece) > len(required[0]) {
+			required[0] = piece
 		}
+	}
+	return func(mask []uint8, column *vector.Vector) {
+		ContainsAny(mask, column, required)
+		refine(mask, column, func(text []byte) bool { return hasPieces(text, pieces) })
 	}, nil
 }
 

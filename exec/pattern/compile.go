@@ -94,6 +94,25 @@ func compile(tree *syntax.Regexp, next *step) *step {
 	return nil
 }
 
+// markOpeners marks every byte at which a match from this step could start.
+func (s *step) markOpeners(openers *[256]bool, visited map[*step]bool) {
+	for ; s != nil && !visited[s]; s = s.next {
+		visited[s] = true
+		for b := 0; b < len(openers) && (s.class != nil || s.op == accept); b++ {
+			openers[b] = openers[b] || s.op == accept || b >= utf8.RuneSelf || s.class.ascii[b]
+		}
+		switch s.op {
+		case literal:
+			openers[s.text[0]] = true
+			return
+		case one:
+			return
+		case fork:
+			s.other.markOpeners(openers, visited)
+		}
+	}
+}
+
 // settleMarks turns the marks before the first choice into keeps.
 func settleMarks(s *step) {
 	for ; s != nil && s.op != fork; s = s.next {

@@ -18,6 +18,8 @@ const (
 type machine struct {
 	text   []byte
 	groups []int
+	// openers marks the bytes at which a match can start.
+	openers [256]bool
 	// budget is negative once the machine has given up.
 	budget int
 }
@@ -33,6 +35,9 @@ func (m *machine) search(start *step, anchored bool, text []byte, at int) bool {
 			if at += skipped; skipped < 0 {
 				return false
 			}
+		}
+		for !anchored && at < len(text) && text[at] < utf8.RuneSelf && !m.openers[text[at]] {
+			at++
 		}
 		if m.groups[0] = at; m.match(start, at) {
 			return true

@@ -23,7 +23,7 @@ func randomText(random *rand.Rand, most int, words ...string) string {
 func TestMachineAgreesWithGo(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 20_000 {
-		expression := randomText(random, 8, strings.Fields(`a b ab é . [^a] [bé] \w * + ? *? ?? {2} a? [^b]* (?: | ( ) (a|b) (.*) ^ $ \b (?i) (?m)`)...)
+		expression := randomText(random, 8, strings.Fields(`a b ab é . [^a] [bé] \w * + ? *? ?? {2} a? [^b]* (?: | ( ) (a|b) ab|ba (.*) ^ $ \b (?i) (?m)`)...)
 		standard, err := regexp.Compile("(?s)" + expression)
 		ours, ourErr := Compile(expression)
 		if err != nil || ourErr != nil {
@@ -33,6 +33,10 @@ func TestMachineAgreesWithGo(t *testing.T) {
 			text := []byte(randomText(random, 8, "a", "b", "A", "é", "É", " ", "\n", "\xff"))
 			if got, want := ours.Find(text, 0), standard.FindSubmatchIndex(text); !slices.Equal(got, want) {
 				t.Fatalf("%q in %q: got %v, want %v", expression, text, got, want)
+			}
+			mask := []uint8{0}
+			if ours.Filter(mask, vector.OfStrings(types.Of(types.String), string(text))); mask[0] == 1 != standard.Match(text) {
+				t.Fatalf("%q in %q: the filter gave %d", expression, text, mask[0])
 			}
 			from := bytes.IndexByte(text, 'a') + 1
 			if got, want := ours.Find(text, from), ours.findStandard(text, from); !slices.Equal(got, want) {

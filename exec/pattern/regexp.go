@@ -9,6 +9,7 @@ import (
 	"bytes"
 	"regexp"
 	"regexp/syntax"
+	"slices"
 
 	"floegate/exec/fault"
 	"floegate/exec/simd"
@@ -20,9 +21,10 @@ type Regexp struct {
 	// start is nil if the machine cannot run the expression.
 	start                 *step
 	anchored, endAnchored bool
-	// required is text that every match contains.
-	required []byte
-	machine  machine
+	// Every match contains one of required, if there are any. With onlyLiterals, that is also enough.
+	required     [][]byte
+	onlyLiterals bool
+	machine      machine
 	// standard is Go's form of the expression, and afterByte the same after one byte of context.
 	standard, afterByte *regexp.Regexp
 }
@@ -33,10 +35,15 @@ func Compile(expression string) (*Regexp, error) {
 	if err != nil {
 		return nil, fault.CannotCompileRegexp.Errorf("cannot compile the regular expression: %w", err)
 	}
-	r := &Regexp{source: tree.String(), required: requiredText(tree)}
+	r := &Regexp{source: tree.String(), required: requiredTexts(tree)}
+	r.onlyLiterals = r.required != nil && (plainLiteral(tree) != nil ||
+		tree.Op == syntax.OpAlternate && !slices.ContainsFunc(tree.Sub, func(part *syntax.Regexp) bool { return plainLiteral(part) == nil }))
 	r.machine.groups = make([]int, 2*tree.MaxCap()+2)
 	r.start = compile(tree.Simplify(), &step{op: accept})
 	settleMarks(r.start)
+	if r.start != nil {
+		r.start.markOpeners(&r.machine.openers, map[*step]bool{})
+	}
 	r.endAnchored = tree.Op == syntax.OpConcat && tree.Sub[len(tree.Sub)-1].Op == syntax.OpEndText
 	r.anchored = r.start != nil && r.start.first().op == assert && r.start.first().condition == syntax.EmptyBeginText
 	return r, nil
@@ -54,7 +61,7 @@ func (r *Regexp) Matches(text []byte) bool { return r.Find(text, 0) != nil }
 // Find returns the first match at or after from, as the start and end of the whole and then of each group, which are -1
 // for a group that took no part. It returns nil if there is none. The next call overwrites the result.
 func (r *Regexp) Find(text []byte, from int) []int {
-	if r.anchored && from > 0 || !r.anchored && len(r.required) > 0 && simd.Index(text[from:], r.required) < 0 {
+	if r.anchored && from > 0 || !r.anchored && len(r.required) == 1 && (r.start == nil || r.start.first().op != literal) && simd.Index(text[from:], r.required[0]) < 0 {
 		return nil
 	}
 	if r.start != nil && len(text) <= longestText {
@@ -104,14 +111,26 @@ func plainLiteral(tree *syntax.Regexp) []byte {
 	return nil
 }
 
-func requiredText(tree *syntax.Regexp) []byte {
-	longest := plainLiteral(tree)
-	if tree.Op == syntax.OpConcat || tree.Op == syntax.OpCapture || tree.Op == syntax.OpPlus {
-		for _, part := range tree.Sub {
-			if text := requiredText(part); len(text) > len(longest) {
-				longest = text
+// requiredTexts returns a few texts of which every match contains one, preferring long ones, or nil.
+func requiredTexts(tree *syntax.Regexp) (best [][]byte) {
+	const most = 8
+	shortest := func(texts [][]byte) int {
+		return len(slices.MinFunc(texts, func(x, y []byte) int { return len(x) - len(y) }))
+	}
+	if text := plainLiteral(tree); text != nil {
+		return [][]byte{text}
+	}
+	for _, part := range tree.Sub {
+		switch texts := requiredTexts(part); tree.Op {
+		case syntax.OpConcat, syntax.OpCapture, syntax.OpPlus:
+			if texts != nil && (best == nil || shortest(texts) > shortest(best)) {
+				best = texts
+			}
+		case syntax.OpAlternate:
+			if best = append(best, texts...); texts == nil || len(best) > most {
+				return nil
 			}
 		}
 	}
-	return longest
+	return best
 }

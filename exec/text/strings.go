@@ -101,7 +101,9 @@ func (e *escaper) fillQuoted(c *Cells, v *vector.Vector, marks []byte, first uin
 	c.Text = text
 }
 
-func (e *escaper) value(out []byte, v *vector.Vector, row int) []byte { return e.write(out, v.Bytes(row)) }
+func (e *escaper) value(out []byte, v *vector.Vector, row int) []byte {
+	return e.write(out, v.Bytes(row))
+}
 
 func (c *Cells) replaceEmpty(with []byte) {
 	start := uint32(len(c.Text))

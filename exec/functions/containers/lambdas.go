@@ -114,6 +114,9 @@ func lastMatch(a *vector.Arena, t *types.Type, mask []uint8, offsets []uint32) *
 func sortBy(reversed bool) scalar.Binder {
 	return func(c *scalar.Call) scalar.Bound {
 		return pick(c, int(simd.Bit(c.Args[0].Lambda)), func(picked []uint32, from, to int, args scalar.Args, _ int) []uint32 {
+			if to-from < 2 {
+				return appendRange(picked, from, to)
+			}
 			keys := args[0].Children[0]
 			special := func(at uint32) bool {
 				return keys.IsNull(int(at)) || keys.Type.IsFloat() && math.IsNaN(keys.Float(int(at)))

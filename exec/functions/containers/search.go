@@ -100,7 +100,7 @@ func search(t *types.Type, summarise summary, update tally) scalar.Binder {
 // matcher compares elements with needles. Against a constant, a dictionary's entries are compared only once.
 func matcher(c *scalar.Call, elem *types.Type, wanted functions.Arg) func(a *vector.Arena, elements, needles *vector.Vector) []uint8 {
 	function := "isNotDistinctFrom"
-	if !wanted.Type.Nullable && elem.Kind != types.Tuple {
+	if (!wanted.Type.Nullable || wanted.Const != nil && !wanted.Const.IsNull(0)) && elem.Kind != types.Tuple {
 		function = "equals"
 	}
 	equals, err := functions.Compose(c.Query, function, functions.Arg{Type: elem}, wanted)

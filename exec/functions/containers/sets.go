@@ -1,6 +1,7 @@
 package containers
 
 import (
+	"bytes"
 	"cmp"
 	"slices"
 
@@ -12,29 +13,42 @@ import (
 
 // numbering gives the distinct elements of one row the numbers 0, 1, 2... in order of appearance.
 type numbering struct {
-	numbers map[string]int
-	key     []byte
+	// keys holds the distinct elements' keys end to end, and starts where each begins.
+	keys   []byte
+	starts []int
+	// index takes over from scanning once there are more than a few.
+	index map[string]int
 }
 
-func (n *numbering) reset() {
-	if len(n.numbers) > 64 || n.numbers == nil { // clearing costs as much as the map ever held
-		n.numbers = map[string]int{}
-	}
-	clear(n.numbers)
-}
+func (n *numbering) reset() { n.keys, n.starts, n.index = n.keys[:0], append(n.starts[:0], 0), nil }
+
+func (n *numbering) count() int { return len(n.starts) - 1 }
+
+func (n *numbering) key(number int) []byte { return n.keys[n.starts[number]:n.starts[number+1]] }
 
 // of returns the number of the elements at one position of several lists, and whether it is new.
 func (n *numbering) of(at int, lists ...*vector.Vector) (number int, isNew bool) {
-	n.key = n.key[:0]
+	const few = 16
+	count, end := n.count(), len(n.keys)
 	for _, list := range lists {
-		n.key = list.Children[0].AppendKey(n.key, at)
+		n.keys = list.Children[0].AppendKey(n.keys, at)
 	}
-	number, known := n.numbers[string(n.key)]
-	if !known {
-		number = len(n.numbers)
-		n.numbers[string(n.key)] = number
+	number, known := n.index[string(n.keys[end:])]
+	for i := 0; i < count && !known && n.index == nil; i++ {
+		number, known = i, bytes.Equal(n.key(i), n.keys[end:])
 	}
-	return number, !known
+	if known {
+		n.keys = n.keys[:end]
+		return number, false
+	}
+	if n.starts = append(n.starts, len(n.keys)); count == few {
+		n.index = map[string]int{}
+	}
+	for n.index != nil && len(n.index) <= count {
+		next := len(n.index)
+		n.index[string(n.key(next))] = next
+	}
+	return count, true
 }
 
 // load starts again with the elements of one row, and returns how many are distinct.
@@ -43,7 +57,7 @@ func (n *numbering) load(row int, lists ...*vector.Vector) int {
 	for at, end := scalar.Span(lists[0], row); at < end; at++ {
 		n.of(at, lists...)
 	}
-	return len(n.numbers)
+	return n.count()
 }
 
 func init() {
@@ -154,6 +168,13 @@ func addPairs() {
 	}
 	for name, all := range map[string]bool{"hasAll": true, "hasAny": false} {
 		add(name, "Tells whether an array has that much of another's elements.", func(c *scalar.Call, seen *numbering) scalar.Bound {
+			if wanted := c.Args[1].Const; wanted != nil && wanted.Children[0].Len > 1 && wanted.Children[0].Len <= 8 && !c.Type(1).Elem().IsFloat() {
+				var tests []scalar.Term
+				for i := range wanted.Children[0].Len {
+					tests = append(tests, c.Apply("has", c.Arg(0), scalar.Literal(wanted.Children[0].Slice(nil, i, i+1).Clone())))
+				}
+				return c.Return(c.Apply(map[bool]string{true: "and", false: "or"}[all], tests...))
+			}
 			return c.Test(func(args scalar.Args, row int) bool {
 				known := seen.load(row, args[0])
 				for at, end := scalar.Span(args[1], row); at < end; at++ {

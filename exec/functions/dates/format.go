@@ -54,10 +54,14 @@ type localTime struct {
 
 func (l layout) bindFormat(c *scalar.Call, zoneArg int) scalar.Bound {
 	zone := c.Zone(c.ZoneName(zoneArg))
+	t := localTime{civil: civilOf(0), zone: zone}
 	return c.Write(func(out []byte, args scalar.Args, row int) []byte {
 		seconds, nanoseconds := momentAt(args[0], row, zone)
 		local := zone.Local(seconds)
-		t := localTime{civilOf(local), calendar.FloorDiv(local, secondsPerDay), nanoseconds, local - seconds, zone}
+		if day := calendar.FloorDiv(local, secondsPerDay); day != t.day {
+			t.civil, t.day = civilOf(local), day
+		}
+		t.civil[3], t.civil[4], t.civil[5], t.nanoseconds, t.offset = hourOf(local), minuteOf(local), secondOf(local), nanoseconds, local-seconds
 		for _, e := range l.elements {
 			out = t.append(out, e)
 		}
@@ -75,6 +79,9 @@ func abbreviated(name string, width int) string {
 func (t *localTime) append(out []byte, e element) []byte {
 	switch e.field {
 	case literalText:
+		if len(e.text) == 1 {
+			return append(out, e.text[0])
+		}
 		return append(out, e.text...)
 	case monthName:
 		return append(out, abbreviated(calendar.MonthNames[t.civil[1]-1], e.width)...)
@@ -93,10 +100,14 @@ func (t *localTime) append(out []byte, e element) []byte {
 		minutes := max(t.offset, -t.offset) / 60
 		return text.AppendPadded(append(out, "+-"[t.offset>>63&1]), uint64(minutes/60*100+minutes%60), 4)
 	}
-	if n := max(t.number(e.field), 0); n < types.Pow10[e.width] && e.width > 0 {
-		return text.AppendPadded(out, uint64(n), e.width)
+	switch n := uint64(max(t.number(e.field), 0)); {
+	case e.width == 2 && n < 100:
+		return append(out, '0'+byte(n/10), '0'+byte(n%10))
+	case e.width > 0 && n < uint64(types.Pow10[e.width]):
+		return text.AppendPadded(out, n, e.width)
+	default:
+		return text.AppendUint(out, n)
 	}
-	return text.AppendInt(out, t.number(e.field))
 }
 
 func (t *localTime) number(f field) int64 {

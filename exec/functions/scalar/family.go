@@ -74,7 +74,7 @@ func (family Family) Add(names, signature, doc string, bind Binder, options ...O
 type class struct {
 	accepts func(*types.Type) bool
 	// convert, if set, is the type in which the function receives the argument.
-	convert *types.Type
+	convert   *types.Type
 	container bool
 }
 

@@ -89,8 +89,39 @@ func (v variant) position(haystack, needle []byte, start int64) uint64 {
 	return uint64(v.length(haystack[:from+at]) + 1)
 }
 
+// bindPosition finds a constant needle's rows in one search of the block, and only then its place in each.
+func (v variant) bindPosition(c *scalar.Call) scalar.Bound {
+	switch {
+	case c.Args[1].Const == nil || c.Has(2) || v.fold != nil && v.suffix != "":
+		return pair(v, v.position)(c)
+	case v.fold != nil:
+		return c.Return(c.Apply("position", c.Apply("lower", c.Arg(0)), c.Apply("lower", c.Arg(1))))
+	}
+	needles := [][]byte{c.Const(1).Bytes(0)}
+	return c.Block(scalar.UInt64, func(a *vector.Arena, args scalar.Args, rows int) *vector.Vector {
+		mask, out := vector.Alloc[uint8](a, rows), vector.Zeros[uint64](a, rows)
+		pattern.ContainsAny(mask, args[0], needles)
+		for _, row := range vector.Select(a, mask) {
+			out[row] = v.position(args[0].Bytes(int(row)), needles[0], 1)
+		}
+		return scalar.Wrap(a, scalar.UInt64, out)
+	})
+}
+
+func containsAnyConstant(c *scalar.Call) scalar.Bound {
+	var needles [][]byte
+	for i, list := 0, c.Const(1).Children[0]; i < list.Len; i++ {
+		needles = append(needles, []byte(list.Text(i)))
+	}
+	return c.Encoded(scalar.UInt8, func(a *vector.Arena, args scalar.Args, rows int) *vector.Vector {
+		result, mask := vector.Make[uint8](a, scalar.UInt8, rows)
+		pattern.ContainsAny(mask, args[0].Unwrap(a), needles)
+		return result
+	})
+}
+
 func (v variant) addSingle() {
-	searching.Add("position"+v.name, "string|enum, string, integer?", "Gives where a needle first is, from 1, or 0"+v.note, pair(v, v.position), scalar.AnyCase)
+	searching.Add("position"+v.name, "string|enum, string, integer?", "Gives where a needle first is, from 1, or 0"+v.note, v.bindPosition, scalar.AnyCase)
 	searching.Add("countSubstrings"+v.name, "string, string, integer?", "Counts the needles that do not overlap"+v.note, pair(v, func(haystack, needle []byte, start int64) uint64 {
 		return uint64(bytes.Count(haystack[v.skip(haystack, start-1):], needle) * min(len(needle), 1))
 	}), scalar.AnyCase)
@@ -138,6 +169,9 @@ func (v variant) positions() func(args scalar.Args, row int) []uint64 {
 func (v variant) addMultiple() {
 	add := func(name, doc string, t *types.Type, summarise func(positions []uint64) uint64) {
 		searching.Add(name+v.name, "string, strings", doc+v.note, func(c *scalar.Call) scalar.Bound {
+			if name == "multiSearchAny" && v.fold == nil && c.Args[1].Const != nil {
+				return containsAnyConstant(c)
+			}
 			positions := v.positions()
 			return scalar.RowsOf(c, t, func(args scalar.Args, row int) uint64 { return summarise(positions(args, row)) })
 		})
