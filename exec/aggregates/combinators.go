@@ -25,6 +25,7 @@ var Combinators = []Combinator{
 	{"OrNull", "Gives NULL if there are no rows.", func(f Function) Function { return orEmpty(f, true) }},
 	{"OrDefault", "Gives the type's default value if there are no rows.", func(f Function) Function { return orEmpty(f, false) }},
 	{"Map", "Takes maps, and gives a map of the result for each key.", withMap},
+	{"ForEach", "Takes arrays, and gives an array of the result for each position.", withForEach},
 }
 
 const maxCombinators = 8

@@ -18,8 +18,8 @@ import (
 	"github.com/twmb/murmur3"
 	"github.com/zeebo/xxh3"
 
-	"floegate/exec/fault"
 	"floegate/exec/functions/scalar"
+	"floegate/exec/simd"
 	"floegate/exec/types"
 	"floegate/exec/vector"
 )
@@ -103,6 +103,16 @@ func combineCity(x, y uint64) uint64 {
 	return (b ^ b>>47) * multiplier
 }
 
+// The hashes of a NULL inside a container, and of an empty tuple.
+const nullHash, emptyHash = 0xc58ad2da03d9a871, 0xe28dbde7fe22e41c
+
+func (h hasher) constant(hash uint64) uint64 {
+	if h.narrow {
+		return uint64(uint32(hash))
+	}
+	return hash
+}
+
 func (h hasher) integer(x uint64) uint64 {
 	if h.narrow {
 		return intHash32(x)
@@ -121,25 +131,28 @@ func (h hasher) bind(c *scalar.Call) scalar.Bound {
 		}
 	}
 	return c.Block(t, func(a *vector.Arena, args scalar.Args, _ int) *vector.Vector {
-		return scalar.Store(a, t, h.fold(c, a, nil, args...))
+		return scalar.Store(a, t, h.fold(a, nil, args...))
 	})
 }
 
 // fold combines columns into the hashes so far, which are nil at first.
-func (h hasher) fold(c *scalar.Call, a *vector.Arena, sofar []uint64, columns ...*vector.Vector) []uint64 {
+func (h hasher) fold(a *vector.Arena, sofar []uint64, columns ...*vector.Vector) []uint64 {
 	for _, v := range columns {
-		if v.Type.Nullable || v.Type.Kind == types.Tuple && len(v.Children) == 0 {
-			c.Fail(fault.NotImplemented, "not supported: hashing %s inside an array or a tuple", v.Type)
-		} else if v.Type.Kind == types.Tuple {
-			sofar = h.fold(c, a, sofar, v.Children...)
+		if v.Type.Kind == types.Tuple && (len(v.Children) > 0 || sofar != nil) {
+			sofar = h.fold(a, sofar, v.Children...)
 			continue
 		}
 		own := h.column(a, v)
+		for row, isNull := range v.Nulls {
+			if isNull != 0 {
+				own[row] = h.constant(nullHash)
+			}
+		}
 		for row, before := range sofar {
 			own[row] = h.combine(before, own[row])
 		}
 		if sofar = own; v.Type.Layout() == types.List {
-			elements := h.fold(c, a, nil, v.Children[0])
+			elements := h.fold(a, nil, v.Children[0])
 			for at, row := range vector.Parents(a, v.Offsets) {
 				own[row] = h.combine(own[row], elements[at])
 			}
@@ -152,6 +165,8 @@ func (h hasher) fold(c *scalar.Call, a *vector.Arena, sofar []uint64, columns ..
 func (h hasher) column(a *vector.Arena, v *vector.Vector) []uint64 {
 	out, width := vector.Alloc[uint64](a, v.Len), v.Type.Layout().Width()
 	switch {
+	case v.Type.Kind == types.Tuple:
+		simd.Fill(out, h.constant(emptyHash))
 	case v.Type.Layout() == types.List:
 		for row := range out {
 			out[row] = h.integer(uint64(v.Offsets[row+1] - v.Offsets[row]))

@@ -45,11 +45,27 @@ func init() {
 	})
 	maps.Add("mapAdd", "map|tuple, map|tuple, map|tuple...", "Sums the values of each key.", mergeMaps(false))
 	maps.Add("mapSubtract", "map|tuple, map|tuple", "Subtracts the values of each key.", mergeMaps(true))
+	maps.Add("mapPopulateSeries", "map, integer?", "Adds the missing integer keys, up to the greatest or a given one, with default values.", populateSeries)
 	addTuples()
 }
 
 // entries returns a map as an array of pairs.
 func entries(c *scalar.Call, m scalar.Term) scalar.Term { return c.Regroup(c.Field(m, 0), m) }
+
+func populateSeries(c *scalar.Call) scalar.Bound {
+	keys := fieldWithin(c, c.Arg(0), 0)
+	if !keys.Type.Elem().IsInteger() {
+		return c.Illegal(0)
+	}
+	first, last := c.Apply("arrayMin", keys), c.Apply("arrayMax", keys)
+	if c.Has(1) {
+		last = c.Arg(1)
+	}
+	end := c.Apply("if", c.Apply("empty", keys), first, c.Apply("plus", last, scalar.IntLiteral(scalar.UInt8, 1)))
+	series := c.Cast(c.Apply("range", first, end), keys.Type)
+	values := c.Apply("arrayElement", c.Spread(c.Arg(0), series), c.Field(series, 0))
+	return c.Return(c.Apply("mapFromArrays", series, c.Regroup(values, series)))
+}
 
 // mergeMaps also takes, and then gives, tuples of an array of keys and an array of values.
 func mergeMaps(subtract bool) scalar.Binder {

@@ -122,8 +122,7 @@ func extreme(beats string) scalar.Binder {
 // decimalWithInteger gives an integer the type of a decimal beside it, as arithmetic does.
 func decimalWithInteger(c *scalar.Call) []*types.Type {
 	for i := 0; i < 2 && len(c.Args) == 2; i++ {
-		if c.Type(i).Kind == types.Decimal && c.Type(1-i).IsInteger() {
-			t := c.Type(i).WithNullable(c.Type(0).Nullable || c.Type(1).Nullable)
+		if t, other := c.Type(i), c.Type(1-i); t.Kind == types.Decimal && other.IsInteger() && !t.Nullable && !other.Nullable {
 			return []*types.Type{t, t}
 		}
 	}
