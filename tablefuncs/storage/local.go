@@ -268,6 +268,7 @@ type localUpload struct {
 	files              fileSystem
 	path, name, staged string
 	mode               WriteMode
+	unsynced int
 }
 
 func (u *localUpload) Finish(context.Context) error {
