@@ -6,6 +6,7 @@ import (
 	"encoding/pem"
 	"fmt"
 	"log/slog"
+	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
@@ -166,7 +167,7 @@ func TestTLSOnBothPorts(t *testing.T) {
 	node := harness.Start(t, 1, fmt.Sprintf("tls: {cert_file: %s, key_file: %[1]s}", file))[0]
 
 	response, err := issuer.Client().Get("https://" + node.HTTP + "/?query=SELECT+1")
-	if harness.Check(t, err); response.Body.Close() != nil || response.StatusCode != 200 {
+	if harness.Check(t, err); response.Body.Close() != nil || response.StatusCode != http.StatusOK {
 		t.Error(response.Status)
 	}
 	call(t, "GET", node.URL(), "").expect(t, 400, "HTTPS")

@@ -30,7 +30,7 @@ func NewWriter(t *types.Type, style Style, options Options) Writer {
 		w.newKernel = always(boolKernel(w.Value))
 	case t.IsInteger() && !quoted:
 		w.newKernel = always(integerKernels[t.Layout()])
-	case t.Kind == types.Decimal && t.Layout() == types.I64 && !(style == JSON && options.QuoteDecimals):
+	case t.Kind == types.Decimal && t.Layout() == types.I64 && (style != JSON || !options.QuoteDecimals):
 		w.newKernel = always(decimalKernel(t.Scale, options.TrailingZeros, w.Value))
 	case t.Kind == types.Float64:
 		w.newKernel = always(floatKernel(w.Value))

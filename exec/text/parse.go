@@ -113,7 +113,7 @@ func integerParser(t *types.Type, strict bool) Parser {
 			sum, carry := bits.Add64(low, uint64(digit-'0'), 0)
 			n, overflow = sum, overflow|high|carry
 		}
-		if strict && (overflow != 0 || n > most && !(negative && n == most+1)) {
+		if strict && (overflow != 0 || n > most && (!negative || n != most+1)) {
 			return cannotParse(fault.CannotParseNumber, s, t)
 		}
 		if negative {

@@ -91,8 +91,10 @@ func (e *escaper) fillQuoted(c *Cells, v *vector.Vector, marks []byte, first uin
 				whole := e.write(nil, data[next:next+1])
 				replaced, replacement = int(special), whole[1:len(whole)-1]
 			}
-			for _, b := range replacement {
-				text = append(text, b)
+			if len(replacement) == 2 { // as nearly all are, and then no call is needed
+				text = append(text, replacement[0], replacement[1])
+			} else {
+				text = append(text, replacement...)
 			}
 			at = next + 1
 		}

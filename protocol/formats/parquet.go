@@ -38,7 +38,9 @@ var parquetCodecs = map[string]compress.Codec{
 // fastSnappy gives up some of the library codec's compression for speed.
 type fastSnappy struct{ snappy.Codec }
 
-func (*fastSnappy) Encode(out, data []byte) ([]byte, error) { return s2.EncodeSnappy(out[:cap(out)], data), nil }
+func (*fastSnappy) Encode(out, data []byte) ([]byte, error) {
+	return s2.EncodeSnappy(out[:cap(out)], data), nil
+}
 
 type parquetEncoder struct {
 	parquetSchema

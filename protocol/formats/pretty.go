@@ -29,7 +29,7 @@ const (
 	maxPaddedWidth   = 250
 	footerRows       = 50
 	readableAbove    = 1_000_000
-	readableUpTo = 1 << 53
+	readableUpTo     = 1 << 53
 	verticalMaxRows  = 10
 	verticalMinWidth = 250
 	verticalMinCells = 5

@@ -268,7 +268,7 @@ type localUpload struct {
 	files              fileSystem
 	path, name, staged string
 	mode               WriteMode
-	unsynced int
+	unsynced           int
 }
 
 func (u *localUpload) Finish(context.Context) error {

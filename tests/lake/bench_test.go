@@ -42,7 +42,9 @@ func BenchmarkDeletes(b *testing.B) {
 		table.Location = node.Root + "/t"
 		table.Commit(data...)
 		table.Commit(deletes[kind]...)
-		b.Run(kind, func(b *testing.B) { repeat(b, node, "SELECT country, sum(bytes) FROM icebergLocal('"+kind+"') GROUP BY country") })
+		b.Run(kind, func(b *testing.B) {
+			repeat(b, node, "SELECT country, sum(bytes) FROM icebergLocal('"+kind+"') GROUP BY country")
+		})
 	}
 }
 

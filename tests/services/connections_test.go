@@ -38,8 +38,10 @@ func exchanges(b *testing.B, address, greeting, request string, isComplete func(
 	buffer := make([]byte, 4096)
 	exchange := func(request string, isComplete func([]byte) bool) {
 		_, err := io.WriteString(socket, request)
-		for size, more := 0, 0; err == nil && (size == 0 || !isComplete(buffer[:size])); size += more {
+		for size := 0; err == nil && (size == 0 || !isComplete(buffer[:size])); {
+			var more int
 			more, err = socket.Read(buffer[size:])
+			size += more
 		}
 		harness.Check(b, err)
 	}
