@@ -13,6 +13,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -113,6 +114,7 @@ func Run(ctx context.Context, out io.Writer, once bool) error {
 		return err
 	}
 	defer os.RemoveAll(c.FilesRoot)
+	c.StateDir = filepath.Join(c.FilesRoot, "state")
 	table := fmt.Sprintf("'%s/lake/events', 'key', 'secret'", s3.URL)
 	c.Settings = config.Settings{"object_storage_cluster": "swarm"}
 	c.Definitions = []string{"CREATE TABLE events ENGINE = IcebergS3(" + table + ")"}

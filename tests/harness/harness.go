@@ -2,6 +2,7 @@
 package harness
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"log/slog"
@@ -77,7 +78,7 @@ type Node struct {
 	Restart func() Node
 }
 
-// Configuration reads YAML as a node would, and gives it a NewRoot unless it names another.
+// Configuration reads YAML as a node would, and gives it a NewRoot and a state directory unless it names others.
 func Configuration(t testing.TB, yaml string) config.Config {
 	path := filepath.Join(t.TempDir(), "config.yaml")
 	WriteFile(t, path, []byte(yaml))
@@ -85,6 +86,7 @@ func Configuration(t testing.TB, yaml string) config.Config {
 	if Check(t, err); c.FilesRoot == "" {
 		c.FilesRoot = NewRoot(t)
 	}
+	c.StateDir = cmp.Or(c.StateDir, t.TempDir())
 	return c
 }
 

@@ -73,7 +73,7 @@ func Background(t testing.TB, command *exec.Cmd) (logPath string, ended <-chan s
 
 // StartProcesses is Start with each node a process of its own.
 func StartProcesses(t testing.TB, size int, yaml string) []Node {
-	root, path := Configuration(t, yaml).FilesRoot, filepath.Join(t.TempDir(), "config.yaml")
+	c, path := Configuration(t, yaml), filepath.Join(t.TempDir(), "config.yaml")
 	WriteFile(t, path, []byte(yaml))
 	ports, secret, members := FreePorts(t, 3*size), rand.Text(), make([]string, size)
 	address := func(i int) string { return "127.0.0.1:" + strconv.Itoa(ports[i]) }
@@ -82,10 +82,10 @@ func StartProcesses(t testing.TB, size int, yaml string) []Node {
 	}
 	nodes := make([]Node, size)
 	for i := range nodes {
-		nodes[i] = Node{TCP: address(3 * i), HTTP: address(3*i + 1), Root: root}.launch(t, secret,
-			"serve", "--config", path, "--node-name", fmt.Sprint("node", i+1), "--files-root", root,
+		nodes[i] = Node{TCP: address(3 * i), HTTP: address(3*i + 1), Root: c.FilesRoot}.launch(t, secret,
+			"serve", "--config", path, "--node-name", fmt.Sprint("node", i+1), "--files-root", c.FilesRoot,
 			"--tcp-port", strconv.Itoa(ports[3*i]), "--http-port", strconv.Itoa(ports[3*i+1]), "--peer-port", strconv.Itoa(ports[3*i+2]),
-			"--cluster", "swarm="+strings.Join(members, ","))
+			"--state-dir", c.StateDir, "--cluster", "swarm="+strings.Join(members, ","))
 	}
 	for _, node := range nodes {
 		node.awaitReady(t)

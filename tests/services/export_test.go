@@ -15,7 +15,9 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/colinmarc/hdfs/v2"
 	"golang.org/x/text/encoding/simplifiedchinese"
 
 	"floegate/exec/fault"
@@ -34,7 +36,7 @@ func export(query, parameters string) string {
 type destination struct {
 	// at returns exportdata's parameters for a path.
 	at func(path string) string
-	// read returns every file in a folder, hidden ones too, without floegate's help where that is possible.
+	// read returns every file in a folder, hidden ones too, with a client of its own.
 	read func(folder string) [][]byte
 	// refused are parameters that the server turns down.
 	refused string
@@ -121,6 +123,49 @@ func TestExportToS3(t *testing.T) {
 	node.Refuses(t, export("SELECT 1", "lake, path = '"+server.Catalog+"/other/a'"), fault.BadArguments, "")
 	node.Query(t, "INSERT INTO FUNCTION s3("+server.Arguments("inserted.parquet")+") "+harness.Awkward)
 	node.Expect(t, "SELECT count(), sum(event_id) FROM s3(lake, filename = 'inserted.parquet')", "3000\t4498500")
+}
+
+func TestExportToAzure(t *testing.T) {
+	server := harness.StartAzurite(t)
+	destination{
+		at: func(path string) string {
+			return "path = 'az://lake/" + path + "', connection_string = '" + server.ConnectionString + "'"
+		},
+		read: func(folder string) (files [][]byte) {
+			page, err := server.Client.NewListBlobsFlatPager("lake", &azblob.ListBlobsFlatOptions{Prefix: new(folder + "/")}).NextPage(t.Context())
+			harness.Check(t, err)
+			for _, blob := range page.Segment.BlobItems {
+				content := make([]byte, *blob.Properties.ContentLength)
+				_, err := server.Client.DownloadBuffer(t.Context(), "lake", *blob.Name, content, nil)
+				harness.Check(t, err)
+				files = append(files, content)
+			}
+			return files
+		},
+		refused: "path = 'az://lake/a', storage_account_url = '" + server.URL + "', account_name = '" + harness.AzureAccount + "', account_key = 'notthesecret'",
+	}.check(t, startSwarm(t, ""))
+}
+
+func TestExportToHDFS(t *testing.T) {
+	address := harness.StartHDFS(t)
+	client, err := hdfs.New(strings.TrimPrefix(address, "hdfs://"))
+	harness.Check(t, err)
+	defer client.Close()
+	destination{
+		at: func(path string) string {
+			return "path = '" + address + "/" + path + "', user = '" + client.User() + "'"
+		},
+		read: func(folder string) (files [][]byte) {
+			entries, err := client.ReadDir("/" + folder)
+			harness.Check(t, err)
+			for _, entry := range entries {
+				content, _ := client.ReadFile("/" + folder + "/" + entry.Name()) // a staged file may have gone since
+				files = append(files, content)
+			}
+			return files
+		},
+		refused: "path = '" + address + "/a', user = 'stranger'",
+	}.check(t, startSwarm(t, ""))
 }
 
 func TestPyarrowReadsExportedParquet(t *testing.T) {
