@@ -71,14 +71,19 @@ func (r *reading) eachTable(visit func(database string, table catalog.Info) erro
 	return nil
 }
 
+// mustOpen reports whether a failure to open a table ends the query. It must not hide the others from a schema browser,
+// but one asked for by name fails.
+func (r *reading) mustOpen(database, table string) bool {
+	return r.ctx.Err() != nil || !r.wants(database, strings.Repeat("?", len(table)))
+}
+
 func listColumns(r *reading) error {
 	return r.eachTable(func(database string, table catalog.Info) error {
 		if !r.wants(database, table.Name) {
 			return nil
 		}
 		fields, err := r.Describe(r.ctx, r.q, r.scope, database, table.Name)
-		// A table that cannot be opened must not hide the others from a schema browser, but one asked for by name fails.
-		if err != nil && (r.ctx.Err() != nil || !r.wants(database, strings.Repeat("?", len(table.Name)))) {
+		if err != nil && r.mustOpen(database, table.Name) {
 			return fmt.Errorf("table %s.%s: %w", database, table.Name, err)
 		}
 		for i, field := range fields {

@@ -23,12 +23,13 @@ func structure(columns string) []types.Field {
 	return fields
 }
 
-// SnapshotFields are the columns of SnapshotsTable. The first six are those of ClickHouse's system.iceberg_history.
-var SnapshotFields = structure(`made_current_at Nullable(DateTime64(3)), snapshot_id UInt64, parent_id UInt64, is_current_ancestor UInt8,
-	operation String, summary Map(String, String), committed_at DateTime64(3), refs Array(String)`)
+// SnapshotColumns is the structure of SnapshotsTable. It starts as ClickHouse's system.iceberg_history goes on.
+const SnapshotColumns = `made_current_at Nullable(DateTime64(3)), snapshot_id UInt64, parent_id UInt64, is_current_ancestor UInt8,
+	operation String, summary Map(String, String), committed_at DateTime64(3), refs Array(String)`
 
 var (
-	fileFields = structure(`content String, file_path String, file_format String, spec_id Int32, partition Map(String, Nullable(String)),
+	snapshotFields = structure(SnapshotColumns)
+	fileFields     = structure(`content String, file_path String, file_format String, spec_id Int32, partition Map(String, Nullable(String)),
 		record_count Int64, file_size_in_bytes Int64, sequence_number Int64`)
 	partitionFields = structure(`spec_id Int32, partition Map(String, Nullable(String)), record_count Int64, file_count Int64,
 		total_data_file_size_in_bytes Int64, delete_record_count Int64, delete_file_count Int64`)
@@ -52,7 +53,7 @@ func (t *Table) inspection(name string, fields []types.Field, fill func(context.
 
 // SnapshotsTable lists the snapshots that the metadata keeps.
 func (t *Table) SnapshotsTable() *source.Generated {
-	return t.inspection("snapshots", SnapshotFields, func(_ context.Context, columns []*vector.Builder) error {
+	return t.inspection("snapshots", snapshotFields, func(_ context.Context, columns []*vector.Builder) error {
 		madeCurrent, parents, ancestors := map[SnapshotID]int64{}, map[SnapshotID]SnapshotID{}, map[SnapshotID]bool{}
 		for _, entry := range t.SnapshotLog {
 			madeCurrent[entry.ID] = entry.Time

@@ -115,16 +115,17 @@ func (f folder) listMetadata(ctx context.Context) ([]candidate, error) {
 // A new table starts again from a low version, so it either repeats a number, or writes the lowest one anew.
 func (f folder) rivals(ctx context.Context, candidates []candidate, highest *Metadata) ([]candidate, error) {
 	candidates = slices.DeleteFunc(candidates, func(c candidate) bool { return c.version < 0 })
+	if len(candidates) > 1 && candidates[0].version == candidates[1].version {
+		return candidates, nil
+	}
+	var suspects []candidate
 	for i := 1; i < len(candidates); i++ {
-		if candidates[i].version == candidates[i-1].version {
-			return candidates, nil
+		if i == len(candidates)-1 || candidates[i].version == candidates[i-1].version || candidates[i].version == candidates[i+1].version {
+			suspects = append(suspects, candidates[i])
 		}
 	}
-	if len(candidates) == 1 {
-		return nil, nil
-	}
-	lowest, err := f.loadHeader(ctx, candidates[len(candidates)-1].Object)
-	if err != nil || lowest.missing || lowest.uuid == highest.UUID {
+	headers, err := f.loadHeaders(ctx, suspects)
+	if err != nil || !slices.ContainsFunc(headers, func(h header) bool { return !h.missing && h.uuid != highest.UUID }) {
 		return nil, err
 	}
 	return candidates, nil
@@ -132,9 +133,12 @@ func (f folder) rivals(ctx context.Context, candidates []candidate, highest *Met
 
 const metadataFilesAtOnce = 16
 
-// search reads all the candidates. It takes the table that was updated last, and that table's highest version.
-func (f folder) search(ctx context.Context, candidates []candidate, choice Choice) (*Metadata, storage.Object, error) {
-	headers := make([]header, len(candidates))
+func (f folder) loadHeaders(ctx context.Context, candidates []candidate) (headers []header, err error) {
+	headers = make([]header, len(candidates))
+	if len(candidates) == 1 {
+		headers[0], err = f.loadHeader(ctx, candidates[0].Object)
+		return headers, err
+	}
 	var readers errgroup.Group
 	readers.SetLimit(metadataFilesAtOnce)
 	for i := range candidates {
@@ -144,7 +148,13 @@ func (f folder) search(ctx context.Context, candidates []candidate, choice Choic
 			return err
 		})
 	}
-	if err := readers.Wait(); err != nil {
+	return headers, readers.Wait()
+}
+
+// search reads all the candidates. It takes the table that was updated last, and that table's highest version.
+func (f folder) search(ctx context.Context, candidates []candidate, choice Choice) (*Metadata, storage.Object, error) {
+	headers, err := f.loadHeaders(ctx, candidates)
+	if err != nil {
 		return nil, storage.Object{}, err
 	}
 	best := -1

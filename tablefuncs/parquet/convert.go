@@ -22,8 +22,9 @@ type conversion struct {
 	size           int
 	stored, target *types.Type
 	// q is set if the last step is a CAST.
-	q         *query.Context
-	signature string
+	q           *query.Context
+	signature   string
+	refusesNull bool
 }
 
 var physicalSizes = map[format.Type]int{format.Int32: 4, format.Int64: 8, format.Int96: 12, format.Float: 4, format.Double: 8}
@@ -38,17 +39,27 @@ func newConversion(q *query.Context, e *schemaElement, field *schema.Field) (con
 	if c.stored.Precision > types.MaxDecimal {
 		return c, fault.NotImplemented.Errorf("decimals of %d digits are not supported", c.stored.Precision)
 	}
-	if field.Declared {
-		c.signature = "d"
+	if c.refusesNull = field.Inferred && !c.target.Nullable; field.Declared {
+		c.signature = "declared"
+	} else if field.Inferred {
+		c.signature = "inferred"
 	}
-	if sameValues(c.stored, c.target) {
+	if sameValues(c.stored, c.target) && (!field.Inferred || c.stored.Precision <= c.target.Precision) {
 		return c, nil
 	}
+	if field.Inferred && !e.Logical.V.Null.Valid && !holdsAll(c.target.NotNull(), c.stored) {
+		return c, fault.TypeMismatch.Errorf("it is %s here but %s in the first file; give the structure", c.stored, c.target.NotNull())
+	}
 	if c.q = query.Standalone(); !field.Declared {
-		c.q, c.signature = q, q.Zone.String()
+		c.q, c.signature = q, c.signature+q.Zone.String()
 	}
 	_, err := functions.Caster(c.q, c.stored, c.target.NotNull())
 	return c, err
+}
+
+func holdsAll(wide, narrow *types.Type) bool {
+	common, err := types.Common(wide, narrow)
+	return err == nil && common.Equal(wide)
 }
 
 // storedType returns what a leaf's values mean.

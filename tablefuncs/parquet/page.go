@@ -138,6 +138,8 @@ func (c *leafColumn) decodePage(p *page, extent Extent) error {
 	present := slots - simd.Count(nulls)
 	if present == slots {
 		nulls = nil
+	} else if c.refusesNull {
+		return fault.CannotInsertNullInOrdinaryColumn.Errorf("it has NULLs here, but cannot in the first file; give the structure")
 	}
 	if data.encoding == format.RLEDictionary || data.encoding == format.PlainDictionary {
 		p.values, err = c.decodeCodes(a, data.values, present, nulls)

@@ -151,7 +151,7 @@ func (f *File) Fields() []*schema.Field { return f.root.field(false).Fields }
 
 // field describes a node. A tuple cannot be NULL, so the fields of an optional one can.
 func (n *node) field(inOptionalTuple bool) *schema.Field {
-	f := &schema.Field{Name: n.Name, Stored: []string{n.Name}}
+	f := &schema.Field{Name: n.Name, Stored: []string{n.Name}, Inferred: true}
 	switch {
 	case n.element.Logical.V.Variant.Valid:
 		f.Refuse("variant")

@@ -47,6 +47,7 @@ type logicalType struct {
 	Time      thrift.Null[timeType]           `thrift:"7"`
 	Timestamp thrift.Null[timeType]           `thrift:"8"`
 	Integer   thrift.Null[format.IntType]     `thrift:"10"`
+	Null      thrift.Null[marker]             `thrift:"11"`
 	UUID      thrift.Null[marker]             `thrift:"14"`
 	Float16   thrift.Null[marker]             `thrift:"15"`
 	Variant   thrift.Null[marker]             `thrift:"16"`

@@ -28,6 +28,8 @@ type prefetcher struct {
 const (
 	widestWindow   = 64
 	prefetchBudget = 256 << 20
+	// smallStream is the size up to which a text file is requested ahead, to wait in the socket.
+	smallStream = 4 << 20
 )
 
 func startPrefetcher(s *scanner) *prefetcher {
@@ -64,7 +66,7 @@ func (p *prefetcher) takeSplits() {
 			p.waiting = append(p.waiting, t)
 			p.changed.Broadcast()
 			p.mu.Unlock()
-			if !t.Streamed {
+			if !t.Streamed || t.Size <= smallStream {
 				p.background.Go(func() { _ = t.open() }) // whose error the worker that takes it will get
 			}
 		}

@@ -23,6 +23,8 @@ type Field struct {
 	Stored []string
 	// Declared marks a table format's own type, which also says what a file's plain integers and bytes mean.
 	Declared bool
+	// Inferred marks a type taken from another file, which this one's values must fit without loss.
+	Inferred bool
 	// Default is one row, the value in files that lack the field. Nil stands for the type's default.
 	Default *vector.Vector
 	// Unsupported names a type that cannot be read. The table's other columns still can.

@@ -3,6 +3,7 @@ package lake
 import (
 	"fmt"
 	"math/rand/v2"
+	"syscall"
 	"testing"
 
 	"github.com/parquet-go/parquet-go"
@@ -50,9 +51,17 @@ func BenchmarkDeletes(b *testing.B) {
 
 func repeat(b *testing.B, node harness.Node, sql string) {
 	node.Query(b, sql)
+	start := processorTime(b)
 	for b.Loop() {
 		node.Query(b, sql)
 	}
+	b.ReportMetric((processorTime(b)-start)/float64(b.N), "cpu-ms/op")
+}
+
+func processorTime(b *testing.B) (milliseconds float64) {
+	var usage syscall.Rusage
+	harness.Check(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+	return float64(usage.Utime.Nano()+usage.Stime.Nano()) / 1e6
 }
 
 // BenchmarkManyFiles looks up a row among 10,000 files in 100 manifests, with and without the metadata cache.

@@ -113,3 +113,17 @@ func TestOverwrittenFilesAreNotServedFromCaches(t *testing.T) {
 		}
 	}
 }
+
+func TestLaterFilesMustFitTheFirstOnesTypes(t *testing.T) {
+	s := start(t, "")
+	type required struct {
+		X int64 `parquet:"x"`
+	}
+	s.write("narrow.parquet", string(laketest.Parquet(t, values[int32](1))))
+	s.write("wide.parquet", string(laketest.Parquet(t, []value[int64]{{new(int64(1 << 40))}, {}})))
+	s.write("required.parquet", string(laketest.Parquet(t, []required{{1}})))
+	s.expect("file('{wide,narrow}.parquet')", "SELECT sum(x) FROM TABLE", "1099511627777")
+	s.expect("file('{narrow,wide}.parquet', 'Parquet', 'x Nullable(Int64)')", "SELECT sum(x) FROM TABLE", "1099511627777")
+	s.Refuses(t, "SELECT sum(x) FROM file('{narrow,wide}.parquet')", fault.TypeMismatch, "Int64 here but Int32")
+	s.Refuses(t, "SELECT avg(x) FROM file('{required,wide}.parquet')", fault.CannotInsertNullInOrdinaryColumn, "give the structure")
+}

@@ -142,7 +142,7 @@ func vectorDeletes(t testing.TB, name, of string, positions ...uint64) file {
 }
 
 func TestDeletes(t *testing.T) {
-	s := start(t, "")
+	s := start(t, "state_dir: "+t.TempDir())
 	for _, kind := range []string{"equality", "position", "vector"} {
 		table := s.threeRows(kind)
 		table.Summary = map[string]string{"total-records": "3", "total-position-deletes": "0", "total-equality-deletes": "2"}
@@ -164,6 +164,8 @@ func TestDeletes(t *testing.T) {
 	}
 	s.expect("icebergFiles('vector-moved', storage_type = 'local')", "SELECT content, file_format FROM TABLE ORDER BY sequence_number", "DATA PARQUET|POSITION_DELETES PUFFIN|DATA PARQUET")
 	s.expect("icebergSnapshots('vector-moved', storage_type = 'local')", "SELECT snapshot_id, parent_id, is_current_ancestor, refs FROM TABLE LIMIT 2", "1 0 1 ['first']|2 1 1 []")
+	s.Query(t, "CREATE TABLE named ENGINE = IcebergLocal('vector-moved')")
+	s.expect("system.iceberg_history", "SELECT made_current_at, summary['total-records'] FROM TABLE WHERE table = 'named' AND parent_id = 1", "1970-01-01 00:00:02.000 3")
 	s.Refuses(t, "SELECT * FROM icebergLocal('vector-moved') SETTINGS iceberg_snapshot_id = 9", fault.IcebergSpecificationViolation, "no snapshot")
 	s.Refuses(t, "SELECT * FROM icebergLocal('vector-moved') SETTINGS iceberg_timestamp_ms = 9", fault.BadArguments, "no snapshot")
 }
