@@ -6,14 +6,18 @@ import (
 	"errors"
 	"io"
 	"log/slog"
+	"time"
 
 	"floegate/exec/fault"
 	"floegate/exec/query"
+	"floegate/exec/settings"
 	"floegate/planner/dialect"
 	"floegate/protocol/formats"
 	"floegate/server/activity"
 	"floegate/server/auth"
+	"floegate/server/catalog"
 	"floegate/server/config"
+	"floegate/server/maintenance"
 	"floegate/server/session"
 	"floegate/tablefuncs"
 	"floegate/tablefuncs/storage"
@@ -81,4 +85,15 @@ func (script Script) write(result *session.Result, out io.Writer) error {
 		return err
 	}
 	return result.Write(out, encoder)
+}
+
+// NewTools returns the maintenance tools with the rights of the process's own user, and the context to use them in.
+func NewTools(ctx context.Context, c config.Config) (context.Context, maintenance.Tools, error) {
+	s, err := NewLocalSession(c, nil)
+	if err != nil {
+		return nil, maintenance.Tools{}, err
+	}
+	info := query.Info{Database: catalog.DefaultDatabase, Settings: settings.Default(), ServerZone: s.Zone, Start: time.Now()}
+	q, err := query.New(info, s.Node, s.Memory)
+	return s.Attach(ctx, s.User), maintenance.Tools{Query: q, Scope: &catalog.Scope{Catalog: s.Catalog, User: s.User}}, err
 }

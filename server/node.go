@@ -19,6 +19,7 @@ import (
 	"floegate/server/cluster"
 	"floegate/server/config"
 	"floegate/server/definitions"
+	"floegate/server/maintenance"
 	"floegate/server/session"
 	"floegate/server/system"
 	"floegate/tablefuncs"
@@ -73,7 +74,8 @@ func newNode(c *config.Config, options tablefuncs.Options, log *slog.Logger) (*n
 		Tables: map[string]source.Table{"numbers": generated.Numbers, "numbers_mt": generated.Numbers, "one": generated.One},
 	}
 	n.Catalog.Builtin = described.Databases
-	n.Catalog.AddFunctions(slices.Concat(generated.Functions, tablefuncs.Functions(), export.Functions())...)
+	n.Catalog.AddFunctions(slices.Concat(generated.Functions, tablefuncs.Functions(), export.Functions(),
+		maintenance.Functions(func() *cluster.Node { return n.Cluster }))...)
 	defined, err := definitions.New(definitions.Options{
 		StateDir: c.StateDir, Secret: c.ClusterSecret, Statements: c.Definitions, Collections: options.Collections,
 		Environment: environment, Functions: n.Catalog.Functions(), Cluster: func() *cluster.Node { return n.Cluster },

@@ -3,6 +3,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/signal"
@@ -21,11 +22,18 @@ func main() {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(serveCommand(), localCommand(), demoCommand(), ch2esCommand(), hashPasswordCommand())
+	root.AddCommand(serveCommand(), localCommand(), demoCommand(), ch2esCommand(), hashPasswordCommand(),
+		compareCommand(), checkFiltersCommand(), vacuumCommand())
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
-	if err := root.ExecuteContext(ctx); err != nil {
+	switch command, err := root.ExecuteContextC(ctx); {
+	case errors.Is(err, errDifferent):
+		os.Exit(1)
+	case err != nil:
 		fmt.Fprintln(os.Stderr, server.Describe(err))
+		if command.Name() == compareName {
+			os.Exit(2)
+		}
 		os.Exit(1)
 	}
 }

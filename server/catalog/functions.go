@@ -30,7 +30,7 @@ func (s *Scope) Function(_ *query.Context, name string) (*source.Function, error
 			if err := s.checkCall(f, call); err != nil {
 				return nil, err
 			}
-			return f.Open(ctx, q, call)
+			return f.Open(context.WithValue(ctx, scopeKey{}, s), q, call)
 		}
 	}
 	if f.Sink != nil {
@@ -46,6 +46,14 @@ func (s *Scope) Function(_ *query.Context, name string) (*source.Function, error
 		}
 	}
 	return &guarded, nil
+}
+
+type scopeKey struct{}
+
+// ScopeOf returns the scope in which a table function was called, for one whose arguments name other tables.
+func ScopeOf(ctx context.Context) (*Scope, bool) {
+	s, found := ctx.Value(scopeKey{}).(*Scope)
+	return s, found
 }
 
 func (s *Scope) checkCall(f *source.Function, call source.Call) error {

@@ -99,6 +99,11 @@ func (d *definition) connect(ctx context.Context, q *query.Context) (_ *tablefun
 	return d.connected, nil
 }
 
+// Outside returns the catalog itself.
+func (d catalogDatabase) Outside(ctx context.Context, q *query.Context) (*tablefuncs.Catalog, error) {
+	return d.connect(ctx, q)
+}
+
 func (d catalogDatabase) Tables(ctx context.Context, q *query.Context) (infos []catalog.Info, _ error) {
 	outside, err := d.connect(ctx, q)
 	if err != nil {

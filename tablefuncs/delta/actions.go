@@ -26,6 +26,7 @@ type action struct {
 	Metadata *metadata   `json:"metaData"`
 	Protocol *protocol   `json:"protocol"`
 	Sidecar  *fileAction `json:"sidecar"`
+	Change   *fileAction `json:"cdc"`
 	Commit   struct {
 		Time int64 `json:"inCommitTimestamp"`
 	} `json:"commitInfo"`
@@ -63,17 +64,19 @@ type metadata struct {
 }
 
 type protocol struct {
-	ReaderVersion int      `json:"minReaderVersion"`
-	Features      []string `json:"readerFeatures"`
+	ReaderVersion  int      `json:"minReaderVersion"`
+	Features       []string `json:"readerFeatures"`
+	WriterVersion  int      `json:"minWriterVersion"`
+	WriterFeatures []string `json:"writerFeatures"`
 }
 
 // actions is the content of one file of the log.
 type actions struct {
-	adds, removes, sidecars []*fileAction
-	metadata                *metadata
-	protocol                *protocol
-	time                    int64
-	size                    int
+	adds, removes, changes, sidecars []*fileAction
+	metadata                         *metadata
+	protocol                         *protocol
+	time                             int64
+	size                             int
 }
 
 func (a *actions) Size() int { return a.size }
@@ -96,6 +99,7 @@ func (a *actions) decode(data []byte) error {
 		}
 		keep(&a.adds, next.Add)
 		keep(&a.removes, next.Remove)
+		keep(&a.changes, next.Change)
 		keep(&a.sidecars, next.Sidecar)
 		if next.Metadata != nil && next.Metadata.Schema != "" {
 			a.metadata = next.Metadata
@@ -112,6 +116,9 @@ func (t *table) loadActions(ctx context.Context, object storage.Object) (_ *acti
 		return nil, err
 	}
 	key := cache.Key{Scope: t.Identity(), Kind: "delta actions", Name: object.Path + "\x00" + object.Version}
+	if t.wantsRemoves {
+		key.Kind += " with removes"
+	}
 	return cache.Load(ctx, cache.Of(ctx).Metadata, key, func() (*actions, error) {
 		all := new(actions)
 		if strings.HasSuffix(object.Path, ".parquet") {
@@ -133,7 +140,7 @@ func (t *table) loadActions(ctx context.Context, object storage.Object) (_ *acti
 var checkpointFields = map[string][]string{
 	"add":      {"path", "size", "partitionValues", "stats", "stats_parsed", "deletionVector"},
 	"metaData": {"id", "createdTime", "schemaString", "partitionColumns", "configuration"},
-	"protocol": {"minReaderVersion", "readerFeatures"},
+	"protocol": {"minReaderVersion", "readerFeatures", "minWriterVersion", "writerFeatures"},
 	"sidecar":  {"path"},
 }
 
@@ -148,6 +155,9 @@ func (t *table) readCheckpoint(ctx context.Context, object storage.Object, into 
 	var appenders []text.Appender
 	for _, stored := range footer.Fields() {
 		wanted := checkpointFields[stored.Name]
+		if stored.Name == "remove" && t.wantsRemoves {
+			wanted = []string{"path", "deletionVector"}
+		}
 		parts := slices.DeleteFunc(stored.Fields, func(f *schema.Field) bool { return !slices.Contains(wanted, f.Name) || f.Unsupported != "" })
 		if len(parts) == 0 {
 			continue

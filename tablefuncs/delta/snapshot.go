@@ -21,7 +21,9 @@ import (
 type table struct {
 	storage.Location
 	store storage.Store
-	q     *query.Context
+	// wantsRemoves also reads the tombstones of checkpoints.
+	wantsRemoves bool
+	q            *query.Context
 }
 
 // Open returns the version of the table in a folder that the query's settings ask for.
@@ -73,6 +75,9 @@ func (t *table) loadSnapshot(ctx context.Context, listing *logListing, version i
 	// A log only grows, so its two ends tell it from that of another table in the same place.
 	files := slices.Concat(segment.checkpoint, segment.commits)
 	key := cache.Key{Scope: t.Identity(), Kind: "delta snapshot"}
+	if t.wantsRemoves {
+		key.Kind += " with removes"
+	}
 	for _, end := range []*storage.Object{&files[0], &files[len(files)-1]} {
 		if *end, err = t.identify(ctx, *end); err != nil {
 			return nil, err

@@ -38,12 +38,18 @@ type Metadata struct {
 		ID   SnapshotID `json:"snapshot-id"`
 		Time int64      `json:"timestamp-ms"`
 	} `json:"snapshot-log"`
-	Refs map[string]struct {
+	Statistics          []statisticsFile `json:"statistics"`
+	PartitionStatistics []statisticsFile `json:"partition-statistics"`
+	Refs                map[string]struct {
 		ID   SnapshotID `json:"snapshot-id"`
 		Type string     `json:"type"`
 	} `json:"refs"`
 
 	size int
+}
+
+type statisticsFile struct {
+	Path string `json:"statistics-path"`
 }
 
 // Snapshot is one state of a table.

@@ -228,6 +228,9 @@ func (s *hdfsStore) Create(_ context.Context, name string, mode WriteMode) (_ Up
 }
 
 func (u *hdfsUpload) Write(p []byte) (int, error) {
+	if len(p) == 0 {
+		return 0, nil // the client would open a block, and an empty block is never reported complete
+	}
 	n, err := u.writer.Write(p)
 	return n, u.store.failure(u.name, err)
 }
