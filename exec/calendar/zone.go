@@ -83,12 +83,14 @@ func (z *Zone) Moment(local int64) int64 {
 	return local - z.Offset(local+SecondsPerDay)
 }
 
-// StartOfDay returns a day's first moment, which is not midnight where clocks skip that.
-func (z *Zone) StartOfDay(days int64) int64 {
-	midnight := days * SecondsPerDay
-	start := z.Moment(midnight)
-	return start + midnight - z.Local(start)
+// Reached is Moment for the start of a period: a skipped time gives the moment at which the clocks passed it.
+func (z *Zone) Reached(local int64) int64 {
+	moment := z.Moment(local)
+	return moment + local - z.Local(moment)
 }
+
+// StartOfDay returns a day's first moment, which is not midnight where clocks skip that.
+func (z *Zone) StartOfDay(days int64) int64 { return z.Reached(days * SecondsPerDay) }
 
 // SteadyBetween reports whether the clocks are not put back into the previous day between two moments.
 func (z *Zone) SteadyBetween(from, to int64) bool {

@@ -89,6 +89,9 @@ func commonDate(all []*Type) *Type {
 			common.Scale, common.Zone = t.Scale, t.Zone
 		}
 	}
+	if common.Kind == DateTime64 && every(all, func(t *Type) bool { return t.Kind != DateTime64 }) {
+		common.Zone = "" // ClickHouse drops a DateTime's zone beside a Date32
+	}
 	return &common
 }
 

@@ -94,10 +94,10 @@ func callTerm(e *expr.Expr, function string, args ...term) term {
 	for _, arg := range args {
 		t.size += arg.size
 	}
-	switch {
-	case function == "array":
+	switch function {
+	case "array":
 		t.name = "[" + namesOf(args) + "]"
-	case function == "tuple":
+	case "tuple":
 		t.name = "(" + namesOf(args) + ")"
 	default:
 		t.name = function + "(" + namesOf(args) + ")"

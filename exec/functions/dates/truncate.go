@@ -130,7 +130,7 @@ func (p period) floorSeconds(out, seconds []int64, zone *calendar.Zone) {
 	default:
 		for i, n := range seconds {
 			local := zone.Local(n)
-			out[i] = zone.Moment(local - calendar.FloorMod(local, secondsPerDay)%step)
+			out[i] = zone.Reached(local - calendar.FloorMod(local, secondsPerDay)%step)
 		}
 	}
 }

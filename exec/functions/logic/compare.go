@@ -83,15 +83,24 @@ func compare(c *scalar.Call, r relation) scalar.Bound {
 			return bound
 		}
 	case x.IsDate() && y.IsDateTime():
-		bound, _ := c.Convert(types.DateTime64Of(y.Scale, y.Zone))
+		bound, _ := c.Convert(midnightType(x, y))
 		return bound
 	case y.IsDate() && x.IsDateTime():
-		bound, _ := c.Convert(nil, types.DateTime64Of(x.Scale, x.Zone))
+		bound, _ := c.Convert(nil, midnightType(y, x))
 		return bound
 	case x.IsDate() == y.IsDate() && x.Unit == y.Unit:
 		return compareNumbers(c, r)
 	}
 	return c.IllegalPair()
+}
+
+// midnightType is the type in which a date meets a moment. As in ClickHouse, the moment's zone applies unless a Date32
+// meets a DateTime.
+func midnightType(date, moment *types.Type) *types.Type {
+	if date.Kind == types.Date32 && moment.Kind == types.DateTime {
+		return types.DateTime64Of(0, "")
+	}
+	return types.DateTime64Of(moment.Scale, moment.Zone)
 }
 
 // compareWithText reads a constant string as a value of the other side's type.
