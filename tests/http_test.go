@@ -1,11 +1,14 @@
 package tests
 
 import (
+	"bufio"
 	"bytes"
 	"compress/gzip"
 	"errors"
+	"fmt"
 	"io"
 	"mime/multipart"
+	"net"
 	"net/http"
 	"strings"
 	"testing"
@@ -83,6 +86,28 @@ func TestErrorAfterTheFirstByte(t *testing.T) {
 	const large = "SELECT number FROM numbers(3000000)"
 	if node.With("wait_end_of_query=1").Query(t, large) != node.With("max_threads=1").Query(t, large) {
 		t.Error("a result that was held back differs from a streamed one")
+	}
+}
+
+func TestProgressHeadersComeWhileTheQueryRuns(t *testing.T) {
+	node := harness.Start(t, 1, "")[0]
+	reporting := node.With("send_progress_in_http_headers=1", "http_headers_progress_interval_ms=1")
+	socket, err := net.Dial("tcp", node.HTTP)
+	harness.Check(t, err)
+	_, err = fmt.Fprintf(socket, "GET %s HTTP/1.1\r\nHost: localhost\r\n\r\n", reporting.With("query="+endless).URL())
+	harness.Check(t, err)
+	for lines, reports := bufio.NewScanner(socket), 0; reports < 3; reports += strings.Count(lines.Text(), "X-ClickHouse-Progress") {
+		if !lines.Scan() {
+			t.Fatal("the response ended")
+		}
+	}
+	harness.Check(t, socket.Close())
+	harness.Eventually(t, "the query to end", func() bool { return node.Query(t, "SELECT count() FROM system.processes") == "1" })
+
+	call(t, "POST", reporting.URL(), "SELECT sum(number) FROM numbers(100000000)").expect(t, 200, "4999999950000000\n")
+	r := call(t, "POST", reporting.URL(), endless+" SETTINGS max_execution_time = 0.2")
+	if r.header.Get("X-ClickHouse-Exception-Code") != "159" || !strings.Contains(r.body, "TIMEOUT") || r.status == http.StatusOK && r.err == nil {
+		t.Errorf("a failure after the first report gave %+v", r)
 	}
 }
 

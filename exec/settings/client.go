@@ -16,7 +16,8 @@ type Result struct {
 	SendLogsLevel      string `name:"send_logs_level" default:"fatal" oneof:"none,fatal,error,warning,information,debug,trace,test" doc:"Least level of the log lines sent to a native client."`
 	NetworkCompression string `name:"network_compression_method" default:"LZ4" oneof:"LZ4,LZ4HC,ZSTD,NONE" doc:"Codec of a native connection that asks for compression."`
 	HTTPCompression    bool   `name:"enable_http_compression" default:"0" doc:"Compress an HTTP response as Accept-Encoding allows."`
-	HTTPProgress       bool   `name:"send_progress_in_http_headers" default:"0" doc:"Add an X-ClickHouse-Progress header to an HTTP response."`
+	HTTPProgress       bool   `name:"send_progress_in_http_headers" default:"0" doc:"Send X-ClickHouse-Progress headers while an HTTP query runs."`
+	HTTPProgressMillis int `name:"http_headers_progress_interval_ms" default:"100" doc:"The first interval between those headers; it doubles after every four."`
 	HTTPWaitForEnd     bool   `name:"http_wait_end_of_query" default:"0" doc:"Hold an HTTP response back until the query has ended."`
 }
 

@@ -2,6 +2,7 @@ package httpapi
 
 import (
 	"cmp"
+	"context"
 	"io"
 	"net/http"
 	"net/url"
@@ -28,7 +29,7 @@ var reserved = []string{
 func isOn(value string) bool { return value == "1" || strings.EqualFold(value, "true") }
 
 func (api *API) serveQuery(w http.ResponseWriter, r *http.Request) {
-	reply := &response{w: w, control: http.NewResponseController(w)}
+	reply := &response{w: w, header: w.Header(), control: http.NewResponseController(w)}
 	defer reply.release()
 	// The response ends only after the query and its session are released, since the client may send the next at once.
 	if err := api.answer(reply, r); err != nil {
@@ -58,7 +59,7 @@ func (api *API) answer(reply *response, r *http.Request) (err error) {
 	if _ = reply.control.SetReadDeadline(time.Time{}); err != nil {
 		return err
 	}
-	header := reply.w.Header()
+	header := reply.header
 	header["X-ClickHouse-Query-Id"] = []string{request.ID}
 	header["X-ClickHouse-Server-Display-Name"] = []string{api.Service.Node.Name}
 	s, release, err := api.sessions.acquire(api.Service, user, parameters)
@@ -66,18 +67,24 @@ func (api *API) answer(reply *response, r *http.Request) (err error) {
 		return err
 	}
 	defer release()
-	result, err := s.Start(r.Context(), request)
+	ctx, cancel := context.WithCancel(r.Context())
+	defer cancel()
+	result, err := s.Start(ctx, request)
 	if err != nil {
 		return err
 	}
 	defer func() { err = result.Close(err) }()
 	defer result.Interrupt(reply.control.SetWriteDeadline)()
+	reply.result = result
+	if chosen := &result.Query.Settings; chosen.HTTPProgress && r.ProtoAtLeast(1, 1) && r.Method != http.MethodHead {
+		defer reply.reportProgress(time.Duration(min(max(chosen.HTTPProgressMillis, 1), 3_600_000))*time.Millisecond, cancel)()
+	}
 	return deliver(reply, r, parameters, result)
 }
 
 func deliver(reply *response, r *http.Request, parameters url.Values, result *session.Result) error {
-	chosen, header := &result.Query.Settings, reply.w.Header()
-	reply.result, reply.holdAll = result, chosen.HTTPWaitForEnd || isOn(parameters.Get("wait_end_of_query"))
+	chosen, header := &result.Query.Settings, reply.header
+	reply.holdAll = chosen.HTTPWaitForEnd || isOn(parameters.Get("wait_end_of_query"))
 	if chosen.HTTPCompression {
 		reply.encoding = chooseEncoding(r.Header.Get("Accept-Encoding"))
 	}

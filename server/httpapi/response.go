@@ -8,6 +8,7 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"floegate/exec/fault"
@@ -26,6 +27,7 @@ const (
 // response is the body of an answer to a query.
 type response struct {
 	w       http.ResponseWriter
+	header http.Header
 	control *http.ResponseController
 	result  *session.Result
 	// encoding is a Content-Encoding, and framed asks for the native protocol's compression.
@@ -38,6 +40,11 @@ type response struct {
 	body     io.Writer
 	encoders []formats.Compressor
 	tag      string
+
+	// beginning keeps progress reports from following the other headers. early is set by the first report.
+	beginning sync.Mutex
+	begun     bool
+	early     *earlyResponse
 }
 
 func (r *response) Write(data []byte) (_ int, err error) {
@@ -55,8 +62,6 @@ func (r *response) Write(data []byte) (_ int, err error) {
 		}
 		return r.spill.Write(data)
 	default:
-		r.tag = strings.ToLower(rand.Text()[:tagLength])
-		r.w.Header()["X-ClickHouse-Exception-Tag"] = []string{r.tag}
 		if err := r.begin(http.StatusOK, false); err != nil {
 			return 0, err
 		}
@@ -70,10 +75,21 @@ func (r *response) Write(data []byte) (_ int, err error) {
 
 // begin sends the status, the headers and what was held back.
 func (r *response) begin(status int, complete bool) error {
-	header := r.w.Header()
-	header["X-Content-Type-Options"] = []string{"nosniff"}
+	r.beginning.Lock()
+	if r.begun = true; r.early != nil {
+		r.w = r.early
+	}
+	r.beginning.Unlock()
+	header := r.header
+	if header["X-Content-Type-Options"] = []string{"nosniff"}; !complete {
+		r.tag = strings.ToLower(rand.Text()[:tagLength])
+		header["X-ClickHouse-Exception-Tag"] = []string{r.tag}
+	}
 	if r.result != nil {
-		summary := []string{r.summary(complete)}
+		summary := []string{r.summary(0, 0)}
+		if complete {
+			summary[0] = r.summary(r.result.Rows(), len(r.held))
+		}
 		if header["X-ClickHouse-Summary"] = summary; r.result.Query.Settings.HTTPProgress {
 			header["X-ClickHouse-Progress"] = summary
 		}
@@ -98,15 +114,12 @@ func (r *response) push(encoder formats.Compressor) {
 	r.body, r.encoders = encoder, append([]formats.Compressor{encoder}, r.encoders...)
 }
 
-func (r *response) summary(complete bool) string {
-	q, rows := r.result.Query, int64(0)
-	if complete {
-		rows = r.result.Rows()
-	}
+func (r *response) summary(rows int64, bytes int) string {
+	q := r.result.Query
 	p := q.Progress
 	return fmt.Sprintf(`{"read_rows":"%d","read_bytes":"%d","written_rows":"%d","written_bytes":"%d","total_rows_to_read":"%d",`+
 		`"result_rows":"%d","result_bytes":"%d","elapsed_ns":"%d","memory_usage":"%d"}`, p.ReadRows.Load(), p.ReadBytes.Load(),
-		p.WrittenRows.Load(), p.WrittenBytes.Load(), p.TotalRows.Load(), rows, len(r.held), time.Since(q.Start), q.Memory.Peak())
+		p.WrittenRows.Load(), p.WrittenBytes.Load(), p.TotalRows.Load(), rows, bytes, time.Since(q.Start), q.Memory.Peak())
 }
 
 func (r *response) end(status int) error {
@@ -125,32 +138,46 @@ func (r *response) end(status int) error {
 			return err
 		}
 	}
+	if r.early != nil {
+		return r.early.complete()
+	}
 	return nil
 }
 
 func (r *response) fail(err error) {
 	message, code := session.Message(err)+"\n", fault.CodeOf(err)
 	if r.body == nil {
-		header := r.w.Header()
+		header := r.header
 		header["Content-Type"] = []string{"text/plain; charset=UTF-8"}
 		if header["X-ClickHouse-Exception-Code"] = []string{strconv.Itoa(int(code))}; code == fault.RequiredPassword {
 			header["WWW-Authenticate"] = []string{`Basic realm="floegate"`}
 		}
-		r.release()
-		r.held, r.holdAll = []byte(message), false
-		_ = r.end(statusOf(code)) // nobody is left to tell
-		return
+		r.dropSpill()
+		if r.held, r.holdAll = nil, false; r.early == nil {
+			r.held = []byte(message)
+			_ = r.end(statusOf(code)) // nobody is left to tell
+			return
+		}
+		_ = r.begin(http.StatusOK, false)
 	}
 	// The status said that all was well. Clients that know this trailer show it, and all others see a broken transfer.
 	_, _ = fmt.Fprintf(r, "\r\n__exception__\r\n%[1]s\r\n%[2]s%[3]d %[1]s\r\n__exception__\r\n", r.tag, message, len(message))
 	for _, encoder := range r.encoders {
 		_ = encoder.Flush()
 	}
-	_ = r.control.Flush()
+	if r.early == nil {
+		_ = r.control.Flush()
+	}
 	panic(http.ErrAbortHandler)
 }
 
 func (r *response) release() {
+	if r.dropSpill(); r.early != nil {
+		_ = r.early.conn.Close()
+	}
+}
+
+func (r *response) dropSpill() {
 	if r.spill != nil {
 		_ = r.spill.Close()
 		r.spill = nil

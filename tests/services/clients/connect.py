@@ -15,12 +15,12 @@ facts = json.loads(os.environ["FACTS"])
 for compression in ("lz4", "zstd", "gzip", False):
     client = clickhouse_connect.get_client(
         host="127.0.0.1", port=facts["HTTP"], username="alice", password="wonderland", compress=compression)
+    clickhouse_connect.common.set_setting("dict_parameter_format", "map")
     row = client.query(facts["Select"]).first_row
     values = {f"c{i}": value.decode() if isinstance(value, bytes) else value for i, value in enumerate(row)}
     values = {name: value.strftime("%F %T.%f") if getattr(value, "microsecond", 0) else value for name, value in values.items()}
-    # The client writes neither a map nor a NULL in an array as ClickHouse reads them.
-    values = {name: str(value).replace("None", "NULL") if value in ([1, None], {"k": 1}) else value
-              for name, value in values.items()}
+    # The client does not write a NULL in an array as ClickHouse reads it.
+    values = {name: str(value).replace("None", "NULL") if value == [1, None] else value for name, value in values.items()}
     placeholders = ", ".join(f"{{c{i}:{value['Type']}}} AS c{i}" for i, value in enumerate(facts["Values"]))
     verdict = client.query(f"{facts['Check']}(SELECT {placeholders})", parameters=values).first_row
     assert verdict == (facts["NothingChanged"],), verdict
