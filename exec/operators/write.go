@@ -34,7 +34,7 @@ func (x *Executor) write(ctx context.Context, node *plan.Write, into Consumer) e
 				return emit, err
 			}
 		}
-		if err := x.Run(ctx, node.Input, lanes); err != nil {
+		if err := x.Run(ctx, node.Input, Counting(&x.Query.Progress.PassedRows, lanes)); err != nil {
 			return err
 		}
 		if err := writer.Finish(ctx); err != nil {

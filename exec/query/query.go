@@ -38,6 +38,8 @@ type Node struct {
 type Progress struct {
 	ReadRows, ReadBytes, TotalRows atomic.Int64
 	WrittenRows, WrittenBytes      atomic.Int64
+	// PassedRows counts the rows that have left this node, for a client, a peer or an export.
+	PassedRows atomic.Int64
 
 	mu        sync.Mutex
 	attempts  []Attempt

@@ -40,6 +40,8 @@ type Header struct {
 	Zone     *time.Location
 	// Revision selects a native client's block layout for the Native format.
 	Revision int
+	// Classic has it send only the types of 2018, and others as the nearest of those.
+	Classic bool
 }
 
 // Summary is what is known after the last row.
@@ -76,7 +78,7 @@ type Lane interface {
 }
 
 // MaxPieceBytes bounds a piece of wide rows that has not reached PieceRows.
-const MaxPieceBytes = 48 << 20
+const MaxPieceBytes = 32 << 20
 
 var (
 	registry []*Format

@@ -14,7 +14,6 @@ import (
 // The revisions of the native protocol at which blocks changed.
 const (
 	revisionWithZones         = 54337
-	revisionWithModernTypes   = 54429
 	revisionWithSerialization = 54454
 )
 
@@ -55,7 +54,7 @@ type Native struct {
 func NewNative(h Header) *Native {
 	n := &Native{revision: h.Revision, options: text.Options{Zone: h.Zone}}
 	for _, column := range h.Columns {
-		if 0 < n.revision && n.revision < revisionWithModernTypes {
+		if h.Classic {
 			column.Type = classicType(column.Type)
 		}
 		if n.revision < revisionWithZones && column.Type.Kind == types.DateTime && !column.Type.LowCardinality && !column.Type.Nullable {

@@ -127,6 +127,7 @@ func (c *Codec) AppendFrames(out, data []byte) ([]byte, error) {
 // NewEncoder returns the encoder of a result's packets, from its header to its profile. Each write is whole packets.
 // The codec is nil for no compression.
 func NewEncoder(h formats.Header, codec *Codec) (formats.Encoder, error) {
+	h.Classic = h.Revision < withTextSettings
 	blocks := formats.NewNative(h)
 	packets := func(code proto.ServerCode) formats.AppendBlock {
 		var plain []byte

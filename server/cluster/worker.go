@@ -144,6 +144,7 @@ func (s *serving) newLane(w *operators.Worker, wholeSplits bool) vector.Emit {
 	var body []byte
 	return func(block vector.Block) error {
 		arena.Reset()
+		s.q.Progress.PassedRows.Add(int64(block.Rows))
 		body = block.Encode(arena, body[:0])
 		return s.send(peer.Message{Kind: peer.Rows, SplitID: split, Body: body})
 	}

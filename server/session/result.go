@@ -154,6 +154,7 @@ func (r *Result) bounded(emit vector.Emit) vector.Emit {
 			block = block.Slice(nil, from, from+rows)
 		}
 		r.summary.Rows += int64(rows)
+		r.Query.Progress.PassedRows.Add(int64(rows))
 		for i := 0; s.MaxResultBytes > 0 && i < len(block.Columns); i++ {
 			bytes += block.Columns[i].Size()
 		}

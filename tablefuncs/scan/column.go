@@ -56,6 +56,9 @@ func (c *groupColumn) usesCache() bool {
 	return t.scanner.q.Settings.UseDataCache && t.scanner.Generation+t.Version != ""
 }
 
+// A query that has passed on dumpRows is copying a table out. It would only push out of the cache what others need.
+const dumpRows = 200_000
+
 // fillsCache decides, once, whether to decode the whole column for the cache. A query that wants only a little of it
 // would be slowed most, so it fills the cache only if another has wanted the column lately.
 func (c *groupColumn) fillsCache(sparse bool) bool {
@@ -64,7 +67,8 @@ func (c *groupColumn) fillsCache(sparse bool) bool {
 		_, size := c.projection.Sizes(c.group.index)
 		size += 2 * int64(c.group.rows)
 		stopsSoon := 0 < s.Limit && s.Limit < int64(c.group.rows) && s.Order == nil
-		c.fills = c.usesCache() && size <= largestCached && s.caches.Data.Admits(c.key(), size, sparse || stopsSoon)
+		dumps := s.q.Progress.PassedRows.Load() > dumpRows
+		c.fills = c.usesCache() && !dumps && size <= largestCached && s.caches.Data.Admits(c.key(), size, sparse || stopsSoon)
 		c.fill = sync.OnceValues(func() (*packed.Chunk, error) { return cache.Load(s.ctx, s.caches.Data, c.key(), c.pack) })
 	})
 	return c.fills

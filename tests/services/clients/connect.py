@@ -16,7 +16,9 @@ for compression in ("lz4", "zstd", "gzip", False):
     client = clickhouse_connect.get_client(
         host="127.0.0.1", port=facts["HTTP"], username="alice", password="wonderland", compress=compression)
     clickhouse_connect.common.set_setting("dict_parameter_format", "map")
-    row = client.query(facts["Select"]).first_row
+    result = client.query(facts["Select"])
+    assert [type.name for type in result.column_types] == [value["Type"] for value in facts["Values"]]
+    row = result.first_row
     values = {f"c{i}": value.decode() if isinstance(value, bytes) else value for i, value in enumerate(row)}
     values = {name: value.strftime("%F %T.%f") if getattr(value, "microsecond", 0) else value for name, value in values.items()}
     # The client does not write a NULL in an array as ClickHouse reads it.
