@@ -104,7 +104,8 @@ func integerParser(t *types.Type, strict bool) Parser {
 		case len(c) == 0 || negative && !signed:
 			return cannotParse(fault.CannotParseNumber, s, t)
 		}
-		var n, overflow uint64
+		short, _ := c.digits(types.MaxShortDecimal) // which cannot overflow
+		n, overflow := uint64(short), uint64(0)
 		for _, digit := range c {
 			if !isDigit(digit) {
 				return cannotParse(fault.CannotParseText, s, t)
@@ -124,7 +125,29 @@ func integerParser(t *types.Type, strict bool) Parser {
 	}
 }
 
+// shortFloat reads up to 15 digits around a point. They and the power of ten are exact floats, so their quotient is
+// correctly rounded.
+func shortFloat(s []byte) (f float64, ok bool) {
+	const exactDigits = 15
+	c := cursor(s)
+	negative := c.accept('-')
+	whole, count := c.digits(exactDigits)
+	var fraction int64
+	var scale int
+	if c.accept('.') {
+		fraction, scale = c.digits(exactDigits - count)
+	}
+	if f = float64(whole*types.Pow10[scale]+fraction) / float64(types.Pow10[scale]); negative {
+		f = -f
+	}
+	return f, count > 0 && len(c) == 0
+}
+
 func parseFloat[T types.Float](b *vector.Builder, s []byte) error {
+	if f, ok := shortFloat(s); ok && b.Type().Kind == types.Float64 {
+		vector.Append(b, f)
+		return nil
+	}
 	f, err := strconv.ParseFloat(string(s), 8*b.Type().Layout().Width())
 	if err != nil && len(s) == 4 && (s[0] == '-' || s[0] == '+') && bytes.EqualFold(s[1:], []byte("nan")) {
 		return parseFloat[T](b, s[1:])

@@ -4,6 +4,7 @@ import (
 	"math"
 	"time"
 
+	"floegate/exec/calendar"
 	"floegate/exec/fault"
 	"floegate/exec/types"
 	"floegate/exec/vector"
@@ -30,8 +31,11 @@ func (c *cursor) accept(want byte) bool {
 
 // digits reads a number of at most that many digits, and returns how many it had.
 func (c *cursor) digits(most int) (n int64, count int) {
-	for ; count < most && count < len(*c) && isDigit((*c)[count]); count++ {
-		n = n*10 + int64((*c)[count]-'0')
+	for _, digit := range (*c)[:min(most, len(*c))] {
+		if !isDigit(digit) {
+			break
+		}
+		n, count = n*10+int64(digit-'0'), count+1
 	}
 	*c = (*c)[count:]
 	return n, count
@@ -64,8 +68,7 @@ func (c *cursor) date(strict bool) (days int64, ok bool) {
 	if month < 1 || month > 12 || day < 1 || day > 31 {
 		return 0, !strict
 	}
-	date := time.Date(int(year), time.Month(month), int(day), 0, 0, 0, 0, time.UTC)
-	return date.Unix() / secondsPerDay, !strict || day <= 28 || date.Day() == int(day)
+	return calendar.Days(year, month, day), !strict || day <= 28 || day <= calendar.DaysInMonth(year, month)
 }
 
 // clock reads h:mm[:ss] as seconds.
@@ -102,6 +105,9 @@ func (c *cursor) offset() (seconds int64, ok bool) {
 
 // FromLocal returns the moment at which a zone's clocks showed local, in seconds since 1970: the first if there were two.
 func FromLocal(local int64, zone *time.Location) int64 {
+	if zone == time.UTC {
+		return local
+	}
 	before := offsetAt(zone, local-secondsPerDay)
 	if offsetAt(zone, local-before) == before {
 		return local - before

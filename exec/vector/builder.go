@@ -77,7 +77,10 @@ func (b *Builder) Reset() {
 
 func (b *Builder) extendData(size int) []byte {
 	at := len(b.data)
-	b.data = memory.Grow(b.account, b.data, size)[:at+size]
+	if at+size > cap(b.data) {
+		b.data = memory.Grow(b.account, b.data, size)
+	}
+	b.data = b.data[:at+size]
 	return b.data[at:]
 }
 
@@ -95,10 +98,15 @@ func Append[T types.Fixed](b *Builder, value T) {
 
 // AppendInt adds a stored integer to a builder of any integer or decimal layout, wrapping if it does not fit.
 func (b *Builder) AppendInt(n int64) {
-	var wide [16]byte
-	binary.LittleEndian.PutUint64(wide[:], uint64(n))
+	const widest = 16
+	at := len(b.data)
+	if at+widest > cap(b.data) {
+		b.data = memory.Grow(b.account, b.data, widest)
+	}
+	wide := b.data[at : at+widest]
+	binary.LittleEndian.PutUint64(wide, uint64(n))
 	binary.LittleEndian.PutUint64(wide[8:], uint64(n>>63))
-	copy(b.extendData(b.typ.Layout().Width()), wide[:])
+	b.data = b.data[:at+b.typ.Layout().Width()]
 	b.rows++
 }
 

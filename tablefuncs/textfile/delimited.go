@@ -23,7 +23,7 @@ func isEscaped(data []byte, at int) bool { return (at-len(bytes.TrimRight(data[:
 // closingQuote returns the position of the quote that ends a field whose text starts at from, or -1.
 func closingQuote(data []byte, from int) (at int, doubled bool) {
 	for {
-		next := bytes.IndexByte(data[from:], '"')
+		next := indexNear(data[from:], '"')
 		if at = from + next; next < 0 {
 			return -1, doubled
 		}
@@ -36,29 +36,45 @@ func closingQuote(data []byte, from int) (at int, doubled bool) {
 
 func isPadding(c, delimiter byte) bool { return (c == ' ' || c == '\t') && c != delimiter }
 
-// wholeCSVRecords finds the last line end outside quotes. A quote counts only at the start of a field.
-func wholeCSVRecords(data []byte, delimiter byte) (length int) {
-	for at := 0; ; {
-		plain := data[at:]
-		quote := bytes.IndexByte(plain, '"')
-		if quote >= 0 {
-			plain = plain[:quote]
-		}
-		if end := bytes.LastIndexByte(plain, '\n'); end >= 0 {
-			length = at + end + 1
-		}
-		if quote < 0 {
+// wholeCSVRecords finds the last line end outside quotes.
+func wholeCSVRecords(data []byte, delimiter byte) int {
+	end := bytes.LastIndexByte(data, '\n') + 1
+	if !endsInQuotes(data[:end], delimiter) {
+		return end
+	}
+	length, format := 0, Format{Style: text.CSV, Delimiter: delimiter}
+	var cells []cell
+	for {
+		found, rest, err := format.split(cells[:0], data[length:end])
+		cells = found
+		switch {
+		case errors.Is(err, errOpenQuote):
 			return length
+		case err != nil || len(rest) == 0:
+			return end // and the parser reports any error, with its line
 		}
-		before := at + quote - 1
+		length = end - len(rest)
+	}
+}
+
+var errOpenQuote = errors.New("a quote is never closed")
+
+// endsInQuotes counts a quote only at the start of a field.
+func endsInQuotes(data []byte, delimiter byte) bool {
+	for at := 0; ; at++ {
+		next := indexNear(data[at:], '"')
+		if next < 0 {
+			return false
+		}
+		at += next
+		before := at - 1
 		for before >= 0 && isPadding(data[before], delimiter) {
 			before--
 		}
-		if at += quote + 1; before < 0 || data[before] == delimiter || data[before] == '\n' {
-			if at, _ = closingQuote(data, at); at < 0 {
-				return length
+		if before < 0 || data[before] == delimiter || data[before] == '\n' {
+			if at, _ = closingQuote(data, at+1); at < 0 {
+				return true
 			}
-			at++
 		}
 	}
 }
@@ -84,7 +100,7 @@ func (f *Format) split(cells []cell, data []byte) (_ []cell, rest []byte, err er
 		return cells, rest, nil
 	}
 	for from := 0; ; {
-		at := bytes.IndexByte(line[from:], f.Delimiter)
+		at := indexNear(line[from:], f.Delimiter)
 		if at < 0 {
 			return append(cells, cell{text: line}), rest, nil
 		}
@@ -106,7 +122,7 @@ func (f *Format) splitCSV(cells []cell, data []byte, end int) (_ []cell, rest []
 		if c.quoted = at < end && data[at] == '"'; c.quoted {
 			closing, doubled := closingQuote(data, at+1)
 			if closing < 0 {
-				return nil, nil, errors.New("a quote is never closed")
+				return nil, nil, errOpenQuote
 			}
 			if c.text = data[at+1 : closing]; doubled {
 				c.text = bytes.ReplaceAll(c.text, []byte(`""`), []byte(`"`))
@@ -117,7 +133,7 @@ func (f *Format) splitCSV(cells []cell, data []byte, end int) (_ []cell, rest []
 		}
 		next := at
 		if next < end && data[next] != delimiter {
-			if next += bytes.IndexByte(data[at:end], delimiter); next < at {
+			if next += indexNear(data[at:end], delimiter); next < at {
 				next = end
 			}
 		}
@@ -267,7 +283,7 @@ func (r *rows) add(target int, c cell) error {
 	switch column := r.Columns[target]; {
 	case c.quoted && column.Type().Kind == types.String:
 		column.AppendBytes(c.text)
-	case r.format.Style == text.Raw && string(c.text) == r.format.Null, len(c.text) == 0 && !column.Type().IsString():
+	case string(c.text) == r.format.Null, len(c.text) == 0 && !column.Type().IsString():
 		column.AppendDefault()
 	default:
 		return r.parsers[target](column, c.text)

@@ -5,9 +5,11 @@ package textfile
 
 import (
 	"bytes"
+	"encoding/binary"
 	"encoding/gob"
 	"errors"
 	"io"
+	"math/bits"
 	"strings"
 
 	"floegate/exec/fault"
@@ -63,8 +65,28 @@ func Find(q *query.Context, name string) *Format {
 	return f
 }
 
-func (f *Format) options(q *query.Context) text.Options {
-	return text.Options{Zone: q.Zone, Null: &f.Null, Strict: true}
+func (f *Format) newParser(q *query.Context, t *types.Type) text.Parser {
+	options := text.Options{Zone: q.Zone, Null: &f.Null, Strict: true}
+	bare := text.NewParser(t, text.Raw, options)
+	switch {
+	case f.Style == text.JSON && !t.IsContainer():
+		return scalarJSONParser(bare, text.NewParser(t, text.JSON, options))
+	case f.Style == text.CSV: // whose quotes and NULLs are already dealt with
+		return bare
+	}
+	return text.NewParser(t, f.Style, options)
+}
+
+// indexNear is bytes.IndexByte for a byte that is likely among the first eight, where the call would cost most.
+func indexNear(data []byte, c byte) int {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	if len(data) >= 8 {
+		differences := binary.LittleEndian.Uint64(data) ^ ones*uint64(c)
+		if zeros := (differences - ones) &^ differences & highs; zeros != 0 {
+			return bits.TrailingZeros64(zeros) / 8
+		}
+	}
+	return bytes.IndexByte(data, c)
 }
 
 const (
@@ -219,7 +241,7 @@ func (p *parts) newRows(account *memory.Account) *rows {
 	r := &rows{format: p.format, fields: p.fields}
 	var columns []*types.Type
 	for _, field := range p.fields {
-		columns, r.parsers = append(columns, field.Type), append(r.parsers, text.NewParser(field.Type, p.format.Style, p.format.options(p.q)))
+		columns, r.parsers = append(columns, field.Type), append(r.parsers, p.format.newParser(p.q, field.Type))
 	}
 	r.BlockBuilder = vector.NewBlockBuilder(columns, account)
 	return r

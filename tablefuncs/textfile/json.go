@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 
+	"floegate/exec/text"
+	"floegate/exec/vector"
 	"floegate/tablefuncs/schema"
 )
 
@@ -30,7 +32,7 @@ func skipSeparators(data []byte) []byte {
 // stringLength returns that of the string that data starts with, or 0.
 func stringLength(data []byte) int {
 	for at := 1; ; {
-		next := bytes.IndexByte(data[at:], '"')
+		next := indexNear(data[at:], '"')
 		if next < 0 {
 			return 0
 		}
@@ -120,7 +122,7 @@ func cutKey(data []byte) (key, rest []byte) {
 	if rest = skipSpace(data[length:]); length == 0 || len(rest) == 0 || rest[0] != ':' {
 		return nil, nil
 	}
-	if key = data[1 : length-1]; bytes.IndexByte(key, '\\') >= 0 {
+	if key = data[1 : length-1]; slices.Contains(key, '\\') {
 		var decoded string
 		if json.Unmarshal(data[:length], &decoded) != nil {
 			return nil, nil
@@ -144,6 +146,33 @@ func eachObject(p piece, data []byte, visit func(key, value []byte) error, end f
 		data = skipSeparators(rest)
 	}
 	return nil
+}
+
+// scalarJSONParser spares the usual values, whose ends are already known, a second scan by the general parser.
+func scalarJSONParser(bare, general text.Parser) text.Parser {
+	var unescaped []byte
+	return func(b *vector.Builder, value []byte) error {
+		switch first := value[0]; {
+		case first == '-' || '0' <= first && first <= '9':
+			return bare(b, value)
+		case first != '"':
+			return general(b, value)
+		}
+		rest := value[1 : len(value)-1]
+		for unescaped = unescaped[:0]; ; {
+			at := bytes.IndexByte(rest, '\\')
+			switch {
+			case at < 0 && len(unescaped) == 0:
+				return bare(b, rest)
+			case at < 0:
+				unescaped = append(unescaped, rest...)
+				return bare(b, unescaped)
+			case rest[at+1] != '/' && rest[at+1] != '"' && rest[at+1] != '\\':
+				return general(b, value)
+			}
+			unescaped, rest = append(append(unescaped, rest[:at]...), rest[at+1]), rest[at+2:]
+		}
+	}
 }
 
 func (r *rows) addObjects(p piece, data []byte) error {
