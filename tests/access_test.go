@@ -6,6 +6,7 @@ import (
 	"encoding/pem"
 	"fmt"
 	"log/slog"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -62,11 +63,11 @@ func TestLogin(t *testing.T) {
 
 func TestUnsafeConfigurationsAreRefused(t *testing.T) {
 	for yaml, want := range map[string]string{
-		"listen: 0.0.0.0":                                      "user default has no password",
-		"listen: ''":                                           "user default has no password",
-		"users: {alice: {read_only: true}}":                    "set exactly one of",
-		"users: {alice: {password_bcrypt: plain}}":             "not a bcrypt hash",
-		"clusters: {a: ['127.0.0.1:1']}\ncluster_secret: tiny": "16",
+		"listen: 0.0.0.0":                          "user default has no password",
+		"listen: ''":                               "user default has no password",
+		"users: {alice: {read_only: true}}":        "set exactly one of",
+		"users: {alice: {password_bcrypt: plain}}": "not a bcrypt hash",
+		"clusters: {a: []}\ncluster_secret: tiny":  "16",
 	} {
 		c := harness.Configuration(t, yaml+"\ntcp_port: 0\nhttp_port: 0\npeer_port: 0")
 		if s, err := server.Start(&c, slog.New(slog.DiscardHandler)); err == nil {
@@ -136,7 +137,15 @@ func TestQueriesBeyondTheLimitWait(t *testing.T) {
 
 func TestSecretsStayHidden(t *testing.T) {
 	node := harness.Start(t, 1, "")[0]
-	closed := fmt.Sprint("127.0.0.1:", harness.FreePorts(t, 1)[0])
+	rude, err := net.Listen("tcp", "127.0.0.1:0")
+	harness.Check(t, err)
+	defer rude.Close()
+	go func() {
+		for socket, err := rude.Accept(); err == nil; socket, err = rude.Accept() {
+			_ = socket.Close()
+		}
+	}()
+	closed := rude.Addr().String()
 	shown := ""
 	for _, sql := range []string{
 		"SELECT * FROM icebergS4('http://" + closed + "/lake/t', 'key', 'hunter2')",

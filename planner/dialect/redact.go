@@ -5,34 +5,45 @@ import "strings"
 const hidden = "'[HIDDEN]'"
 
 // Redact returns a statement without the text that may be a secret: the quoted arguments of table functions, engines
-// and named collections, plain addresses aside. It needs no valid syntax, and cuts the text at a lexical error.
-// isTableFunction finds those calls that their place does not give away.
+// and named collections, plain addresses aside, and the strings that WITH or SET could pass to them. It needs no valid syntax,
+// and cuts the text at a lexical error. isTableFunction finds those calls that their place does not give away.
 func Redact(sql string, isTableFunction func(name string) bool) string {
+	redacted, hasCall := redact(sql, isTableFunction, false)
+	if hasCall {
+		redacted, _ = redact(sql, isTableFunction, true)
+	}
+	return redacted
+}
+
+func redact(sql string, isTableFunction func(string) bool, hideWith bool) (_ string, hasCall bool) {
 	var out strings.Builder
 	var beforeName, previous token
 	copied, depth, secretDepth := 0, 0, 0 // secretDepth is that of the call being hidden, or 0
-	defining := false
+	defining, inWith := false, false
 	for lex := newLexer(sql); ; {
 		next, err := lex.next()
 		switch {
 		case err != nil:
-			return out.String() + sql[copied:next.start] + hidden
+			return out.String() + sql[copied:next.start] + hidden, hasCall
 		case next.kind == endToken:
-			return out.String() + sql[copied:]
-		case next.isAny("ENGINE", "COLLECTION") && strings.EqualFold(firstWord(sql), "CREATE"):
+			return out.String() + sql[copied:], hasCall
+		case next.isAny("ENGINE", "COLLECTION") && strings.EqualFold(firstWord(sql), "CREATE"),
+			strings.HasPrefix(next.text, "param_") && strings.EqualFold(firstWord(sql), "SET") && next.isName():
 			defining = true
+		case next.isAny("WITH", "SELECT"):
+			inWith = hideWith && next.is("WITH")
 		case next.isSymbol("("):
 			isTable := beforeName.isAny("FROM", "JOIN", "FUNCTION", "TABLE", "DESC", "DESCRIBE", "AS") &&
 				!previous.isAny("view", "values", "numbers")
 			if depth++; secretDepth == 0 && previous.isName() && (isTable || isTableFunction(previous.text)) {
-				secretDepth = depth
+				secretDepth, hasCall = depth, true
 			}
 		case next.isSymbol(")"):
 			if depth--; depth < secretDepth {
 				secretDepth = 0
 			}
-		case (defining || secretDepth > 0) && (next.kind == stringToken || next.kind == quotedToken):
-			isAddress := previous.isSymbol("(") && depth == max(secretDepth, 1) || strings.Contains(next.text, "://")
+		case (defining || secretDepth > 0) && next.kind == quotedToken, (defining || secretDepth > 0 || inWith) && next.kind == stringToken:
+			isAddress := previous.isSymbol("(") && depth == max(secretDepth, 1) && !inWith || strings.Contains(next.text, "://")
 			if !isAddress || strings.ContainsAny(next.text, "?@=;( ") {
 				out.WriteString(sql[copied:next.start] + hidden)
 				copied = next.end

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"math"
 	"strings"
 	"time"
@@ -44,6 +45,8 @@ type Session struct {
 	User     *auth.User
 	Database string
 	Settings settings.Settings
+	// parameters are those of SET param_NAME.
+	parameters map[string]string
 }
 
 // NewSession starts a session for a user who has logged in.
@@ -91,6 +94,11 @@ func init() { uuid.EnableRandPool() }
 func (s *Session) Start(ctx context.Context, request Request) (*Result, error) {
 	if request.ID == "" {
 		request.ID = NewQueryID()
+	}
+	if s.parameters != nil {
+		all := maps.Clone(s.parameters)
+		maps.Copy(all, request.Parameters)
+		request.Parameters = all
 	}
 	r := &Result{session: s, request: request}
 	r.info = query.Info{

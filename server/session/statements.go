@@ -3,6 +3,8 @@ package session
 import (
 	"cmp"
 	"context"
+	"maps"
+	"strings"
 
 	"floegate/exec/fault"
 	"floegate/exec/query"
@@ -152,11 +154,25 @@ func (r *Result) describe(table ast.TableExpr) error {
 }
 
 func (r *Result) set(changes []ast.Setting) error {
-	changed := r.session.Settings
-	if err := r.change(&changed, nil, changes); err != nil {
+	changed, parameters := r.session.Settings, map[string]string{}
+	maps.Copy(parameters, r.session.parameters)
+	var others []ast.Setting
+	for _, change := range changes {
+		name, isParameter := strings.CutPrefix(change.Name, "param_")
+		if !isParameter {
+			others = append(others, change)
+			continue
+		}
+		value, err := change.Text(r.request.Parameters)
+		if err != nil {
+			return err
+		}
+		parameters[name] = value
+	}
+	if err := r.change(&changed, nil, others); err != nil {
 		return err
 	}
-	r.session.Settings = changed
+	r.session.Settings, r.session.parameters = changed, parameters
 	return nil
 }
 

@@ -47,7 +47,7 @@ func runScript(t *testing.T, script string, program ...string) {
 }
 
 func python(t *testing.T) string {
-	return filepath.Join(harness.Conda(t, "python", "python=3.13", "clickhouse-connect=0.15", "pyarrow", "sqlalchemy"), "bin", "python")
+	return filepath.Join(harness.Conda(t, "python", "python=3.13", "clickhouse-connect=0.15", "pyarrow", "sqlalchemy<2"), "bin", "python")
 }
 
 func embeddedClickHouse(t *testing.T) string { return harness.NPM(t, "chdb", "chdb@3.4.0") }
