@@ -25,10 +25,7 @@ import (
 )
 
 // Format reads data files. It implements scan.RowFormat.
-type Format struct {
-	// Version is there because gob refuses a type without fields.
-	Version int
-}
+type Format struct{}
 
 func init() { gob.Register(Format{}) }
 

@@ -37,8 +37,8 @@ var formatOfExtension = map[string]string{
 
 // builder works out a table's format and columns.
 type builder struct {
-	Options
 	scan.Table
+	options Options
 	q       *query.Context
 	objects []storage.Object
 	// text is nil for Parquet.
@@ -47,8 +47,8 @@ type builder struct {
 
 // Open returns the table of the files that a location's path matches.
 func Open(ctx context.Context, q *query.Context, location storage.Location, options Options) (_ *scan.Table, err error) {
-	b := &builder{Options: options, q: q, objects: []storage.Object{{Path: location.Path, Size: -1}}}
-	b.Location, b.Table.Input = location, options.Input
+	b := &builder{options: options, q: q, objects: []storage.Object{{Path: location.Path, Size: -1}}}
+	b.Location, b.Input = location, options.Input
 	if options.Input == nil {
 		if b.objects, err = glob(ctx, location); err != nil {
 			return nil, err
@@ -75,9 +75,9 @@ func Open(ctx context.Context, q *query.Context, location storage.Location, opti
 
 // peek gives inspect the start of a file. What it takes of a stream is kept for the scan.
 func (b *builder) peek(ctx context.Context, object storage.Object, inspect func(io.Reader) error) (err error) {
-	if input := b.Table.Input; input != nil {
+	if input := b.Input; input != nil {
 		var taken bytes.Buffer
-		b.Table.Input = io.MultiReader(&taken, input)
+		b.Input = io.MultiReader(&taken, input)
 		err = inspect(io.TeeReader(input, &taken))
 	} else {
 		content, openError := storage.Stream(ctx, b.Location, object)
@@ -94,7 +94,7 @@ func (b *builder) peek(ctx context.Context, object storage.Object, inspect func(
 }
 
 func (b *builder) chooseFormat(ctx context.Context) error {
-	name := cmp.Or(b.Options.Format, formatOfExtension[textfile.Extension(b.Location.Path)])
+	name := cmp.Or(b.options.Format, formatOfExtension[textfile.Extension(b.Location.Path)])
 	if name == "" && len(b.objects) == 0 {
 		name = "Parquet"
 	}
@@ -102,7 +102,7 @@ func (b *builder) chooseFormat(ctx context.Context) error {
 		first := b.objects[0]
 		if name = formatOfExtension[textfile.Extension(first.Path)]; name == "" {
 			err := b.peek(ctx, first, func(content io.Reader) (err error) {
-				name, err = textfile.Guess(first.Path, b.Compression, content)
+				name, err = textfile.Guess(first.Path, b.options.Compression, content)
 				return err
 			})
 			if err != nil {
@@ -112,19 +112,19 @@ func (b *builder) chooseFormat(ctx context.Context) error {
 	}
 	switch b.text = textfile.Find(b.q, name); {
 	case b.text != nil:
-		b.text.Compression, b.text.Delimiter, b.Table.Format = b.Compression, cmp.Or(b.Delimiter, b.text.Delimiter), b.text
+		b.text.Compression, b.text.Delimiter, b.Format = b.options.Compression, cmp.Or(b.options.Delimiter, b.text.Delimiter), b.text
 	case !strings.EqualFold(name, "Parquet"):
 		return fault.NotImplemented.Errorf("files in %s format cannot be read; Parquet, CSV, TSV and JSONEachRow can", name)
-	case b.Table.Input != nil:
+	case b.Input != nil:
 		return fault.NotImplemented.Errorf("Parquet cannot be read from a stream; name the file")
-	case b.Compression != "" && b.Compression != "none":
+	case b.options.Compression != "" && b.options.Compression != "none":
 		return fault.NotImplemented.Errorf("a Parquet file has its own compression, and cannot be read inside another")
 	}
 	return nil
 }
 
 func (b *builder) findFields(ctx context.Context) error {
-	fields := b.Options.Fields
+	fields := b.options.Fields
 	for i := 0; len(fields) == 0 && i < len(b.objects); i++ {
 		object := b.objects[i]
 		if b.text == nil {
@@ -142,7 +142,7 @@ func (b *builder) findFields(ctx context.Context) error {
 		return fault.CannotExtractTableStructure.Errorf("no file with rows matches %s, so its columns are unknown; give the structure", b.Location)
 	}
 	for _, field := range fields {
-		if b.Table.Fields = append(b.Table.Fields, schema.Named(field.Name, field.Type)); b.text != nil {
+		if b.Fields = append(b.Fields, schema.Named(field.Name, field.Type)); b.text != nil {
 			b.text.Columns = append(b.text.Columns, field.Name)
 		}
 	}
@@ -154,7 +154,7 @@ func (b *builder) inferParquet(ctx context.Context, first storage.Object) error 
 	if err != nil {
 		return err
 	}
-	b.Table.Fields = footer.Fields()
+	b.Fields = footer.Fields()
 	for _, object := range b.objects {
 		b.Rows += int64(float64(footer.Rows()) * float64(object.Size) / float64(first.Size))
 	}

@@ -79,16 +79,16 @@ func (b *builder) addFolderColumns() (columns map[int]*vector.Vector, err error)
 	columns = map[int]*vector.Vector{}
 	keys, values := folderValues(b.objects)
 	for _, key := range keys {
-		at := slices.IndexFunc(b.Table.Fields, func(field *schema.Field) bool { return field.Name == key })
+		at := slices.IndexFunc(b.Fields, func(field *schema.Field) bool { return field.Name == key })
 		switch {
 		case at < 0:
-			at, b.Table.Fields = len(b.Table.Fields), append(b.Table.Fields, schema.Named(key, inferFolderType(values[key])))
-		case len(b.Options.Fields) == 0:
+			at, b.Fields = len(b.Fields), append(b.Fields, schema.Named(key, inferFolderType(values[key])))
+		case len(b.options.Fields) == 0:
 			continue
 		case b.text != nil:
 			b.text.Omittable = append(b.text.Omittable, key)
 		}
-		if columns[at], err = parseValues(b.q, key, b.Table.Fields[at].Type, values[key]); err != nil {
+		if columns[at], err = parseValues(b.q, key, b.Fields[at].Type, values[key]); err != nil {
 			return nil, err
 		}
 	}
@@ -104,7 +104,7 @@ type Partition struct {
 // OpenPartitions returns the table of the files in some folders, which are listed only if a query needs them. The
 // options must give the format and the fields. The keys follow those as columns.
 func OpenPartitions(ctx context.Context, q *query.Context, root storage.Location, options Options, keys []types.Field, partitions []Partition) (_ *scan.Table, err error) {
-	b := &builder{Options: options, q: q}
+	b := &builder{options: options, q: q}
 	b.Location = root
 	if err := b.chooseFormat(ctx); err != nil {
 		return nil, err
@@ -112,7 +112,7 @@ func OpenPartitions(ctx context.Context, q *query.Context, root storage.Location
 	if err := b.findFields(ctx); err != nil {
 		return nil, err
 	}
-	for _, field := range b.Table.Fields {
+	for _, field := range b.Fields {
 		declare(field)
 	}
 	folders := &fileList{objects: make([]storage.Object, len(partitions)), values: map[int]*vector.Vector{}}
@@ -124,10 +124,10 @@ func OpenPartitions(ctx context.Context, q *query.Context, root storage.Location
 			}
 			values[row] = partition.Values[i]
 		}
-		if folders.values[len(b.Table.Fields)], err = parseValues(q, key.Name, key.Type, values); err != nil {
+		if folders.values[len(b.Fields)], err = parseValues(q, key.Name, key.Type, values); err != nil {
 			return nil, err
 		}
-		b.Table.Fields = append(b.Table.Fields, schema.Named(key.Name, key.Type))
+		b.Fields = append(b.Fields, schema.Named(key.Name, key.Type))
 	}
 	b.Manifests = func(_ context.Context, keep func(prune.Zones) []bool) (manifests []scan.Manifest, _ error) {
 		for row, kept := range keep(struct{ prune.Zones }{folders}) {

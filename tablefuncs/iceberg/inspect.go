@@ -48,7 +48,7 @@ func (t *Table) inspection(name string, fields []types.Field, fill func(context.
 		rows.Rows = rows.Columns[0].Len()
 		return emit(rows.Block())
 	}
-	return &source.Generated{Name: name + " of " + t.folder.Location.String(), Fields: fields, Generate: generate}
+	return &source.Generated{Name: name + " of " + t.folder.String(), Fields: fields, Generate: generate}
 }
 
 // SnapshotsTable lists the snapshots that the metadata keeps.

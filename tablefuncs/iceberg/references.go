@@ -64,7 +64,7 @@ func (w walk) metadata(ctx context.Context, f folder, m *Metadata, file storage.
 	if authoritative && strings.EqualFold(m.Properties["gc.enabled"], "false") {
 		return fault.SupportIsDisabled.Errorf("the table forbids garbage collection: gc.enabled is false")
 	}
-	t, err := newTable(f, m, file.Version, Travel{})
+	t, err := newTable(ctx, f, m, file.Version, Travel{})
 	if err != nil {
 		return err
 	}

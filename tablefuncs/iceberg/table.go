@@ -38,7 +38,7 @@ func Open(ctx context.Context, location storage.Location, choice Choice, travel 
 	if err != nil {
 		return nil, err
 	}
-	return newTable(f, m, object.Version, travel)
+	return newTable(ctx, f, m, object.Version, travel)
 }
 
 // FromMetadata returns the table that a catalog describes, which lies at the given location.
@@ -47,7 +47,7 @@ func FromMetadata(ctx context.Context, location storage.Location, m *Metadata, t
 	if err != nil {
 		return nil, err
 	}
-	return newTable(f, m, strconv.FormatInt(m.LastUpdated, 10), travel)
+	return newTable(ctx, f, m, strconv.FormatInt(m.LastUpdated, 10), travel)
 }
 
 // LoadMetadata reads the metadata file that a catalog names.
@@ -60,10 +60,10 @@ func LoadMetadata(ctx context.Context, file storage.Location) (*Metadata, error)
 	return m, err
 }
 
-func newTable(f folder, m *Metadata, version string, travel Travel) (t *Table, err error) {
+func newTable(ctx context.Context, f folder, m *Metadata, version string, travel Travel) (t *Table, err error) {
 	t = &Table{Metadata: m, folder: f, generation: cmp.Or(m.UUID, version)}
 	bucket, path := storage.SplitURI(m.Location)
-	t.moved = bucket != f.Bucket || strings.TrimSuffix(path, "/") != f.Path
+	t.moved = bucket != f.Bucket || strings.TrimSuffix(path, "/") != storage.Absolute(ctx, f.Location)
 	t.snapshot, t.schema, err = m.choose(travel)
 	return t, err
 }
@@ -72,7 +72,7 @@ func newTable(f folder, m *Metadata, version string, travel Travel) (t *Table, e
 func (t *Table) resolve(recorded string) (scan.Place, error) {
 	var place scan.Place
 	bucket, path := storage.SplitURI(recorded)
-	homeBucket, home := storage.SplitURI(t.Metadata.Location)
+	homeBucket, home := storage.SplitURI(t.Location)
 	relative, inside := strings.CutPrefix(path, storage.Join(home, ""))
 	switch {
 	case inside && bucket == homeBucket:

@@ -90,7 +90,7 @@ func (c *Column) Dictionary() (*vector.Vector, error) {
 	const smallShare = 8
 	chunk := c.chunks[0]
 	isPlain := func(pages encodingStats) bool {
-		return pages.PageType != format.DictionaryPage && pages.Encoding != format.RLEDictionary && pages.Encoding != format.PlainDictionary
+		return pages.PageType != format.DictionaryPage && !isDictionary(pages.Encoding)
 	}
 	size := chunk.Meta.DataPageOffset - chunk.extent.Offset
 	if stats := chunk.Meta.EncodingStats; len(stats) == 0 || slices.ContainsFunc(stats, isPlain) || size <= 0 || size > chunk.extent.Size/smallShare {

@@ -16,6 +16,10 @@ import (
 
 var errShortPage = corrupt("a page holds fewer values than it claims")
 
+func isDictionary(encoding format.Encoding) bool {
+	return encoding == format.RLEDictionary || encoding == format.PlainDictionary //nolint:staticcheck // which old files use
+}
+
 // decode returns count values of the table's type. They may share data.
 func (c *conversion) decode(a *vector.Arena, encoding format.Encoding, data []byte, count int) (*vector.Vector, error) {
 	v, err := c.decodePhysical(a, encoding, data, count)

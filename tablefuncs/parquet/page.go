@@ -141,7 +141,7 @@ func (c *leafColumn) decodePage(p *page, extent Extent) error {
 	} else if c.refusesNull {
 		return fault.CannotInsertNullInOrdinaryColumn.Errorf("it has NULLs here, but cannot in the first file; give the structure")
 	}
-	if data.encoding == format.RLEDictionary || data.encoding == format.PlainDictionary {
+	if isDictionary(data.encoding) {
 		p.values, err = c.decodeCodes(a, data.values, present, nulls)
 	} else if p.values, err = c.decode(a, data.encoding, data.values, present); err == nil && nulls != nil {
 		p.values = spread(a, p.values, nulls)

@@ -6,9 +6,7 @@ import (
 
 	"floegate/exec/fault"
 	"floegate/exec/vector"
-	"floegate/tablefuncs/cache"
 	"floegate/tablefuncs/packed"
-	"floegate/tablefuncs/parquet"
 	"floegate/tablefuncs/prune"
 )
 
@@ -64,24 +62,10 @@ func (g *group) storedSize() (size int64) {
 	return size
 }
 
-// Len, Bounds and MayContain make the group one zone.
+// Len and Bounds make the group one zone.
 func (g *group) Len() int { return 1 }
 
 func (g *group) Bounds(position int) *prune.Bounds { return g.task.Bounds(position).Zone(g.index) }
-
-// bloomZone is a group whose bloom filters may be read.
-type bloomZone struct{ *group }
-
-func (z bloomZone) MayContain(_, position int, values *vector.Vector) bool {
-	t, s := z.task, z.task.scanner
-	projection := t.projections[position]
-	if projection == nil || projection.BloomOffset(z.index) == 0 {
-		return true
-	}
-	key := cache.Key{Scope: t.file.scope, Kind: "bloom", Part: [2]int64{projection.BloomOffset(z.index)}}
-	filter, err := cache.Load(s.ctx, s.caches.Metadata, key, func() (parquet.Bloom, error) { return t.file.ReadBloom(t.file, key.Part[0]) })
-	return err != nil || projection.MayContain(filter, values) // reading the rows will meet any real fault
-}
 
 // active returns the conditions that may still prune.
 func (g *group) active() []*condition {
@@ -104,7 +88,7 @@ func (g *group) plan() (err error) {
 		return nil
 	}
 	active := g.active()
-	if refuted(active, bloomZone{g}, 0) {
+	if g.refutedByBlooms(active) {
 		return nil
 	}
 	g.openColumns()

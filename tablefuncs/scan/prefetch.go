@@ -32,7 +32,7 @@ const (
 	smallStream = 4 << 20
 )
 
-func startPrefetcher(s *scanner) *prefetcher {
+func (s *scanner) startPrefetching() {
 	p := &prefetcher{scanner: s, changed: sync.NewCond(&s.mu), window: widestWindow, budget: prefetchBudget}
 	if limit := int64(s.q.Settings.MaxMemoryUsage); limit > 0 {
 		p.budget = min(p.budget, limit/8)
@@ -48,7 +48,6 @@ func startPrefetcher(s *scanner) *prefetcher {
 	})
 	s.ahead = p
 	s.background.Go(p.takeSplits)
-	return p
 }
 
 // shared reports whether other nodes could have had the splits that this one takes.

@@ -64,7 +64,7 @@ func (r *Reader) Open(ctx context.Context, q *query.Context, job source.Job) (so
 		s.conditions = append(s.conditions, s.newCondition(e))
 	}
 	if r.Location.Kind != storage.Local {
-		s.ahead = startPrefetcher(s)
+		s.startPrefetching()
 	}
 	return s, nil
 }

@@ -297,3 +297,12 @@ func (u *localUpload) Abort() {
 	_ = u.Close()
 	_ = u.files.Remove(u.staged)
 }
+
+// Absolute returns a location's path, which for a local one is from the top of the file system.
+func Absolute(ctx context.Context, l Location) string {
+	if l.Kind != Local || filepath.IsAbs(l.Path) {
+		return l.Path
+	}
+	path, _ := filepath.Abs(filepath.Join(AccessOf(ctx).local.folder, l.Path))
+	return path
+}

@@ -249,7 +249,8 @@ func (p *parts) readHeader(whole piece) (records []byte, err error) {
 func (r *rows) addRecords(p piece, data []byte, targets []int) (err error) {
 	f := r.format
 	var cells []cell
-	for rest := data; len(data) > 0; data = rest {
+	var rest []byte
+	for ; len(data) > 0; data = rest {
 		if cells, rest, err = f.split(cells[:0], data); err != nil {
 			return p.errorAt(data, err)
 		}

@@ -155,8 +155,10 @@ func (c *cutter) next() (piece, error) {
 
 // fill differs from io.ReadFull in keeping a clean end apart from a truncated compressed stream.
 func fill(r io.Reader, buffer []byte, filled int) (_ int, err error) {
-	for n := 0; filled < len(buffer) && err == nil; filled += n {
+	for filled < len(buffer) && err == nil {
+		var n int
 		n, err = r.Read(buffer[filled:])
+		filled += n
 	}
 	return filled, err
 }

@@ -185,7 +185,8 @@ func (s *sample) add(p piece) (err error) {
 		return eachObject(p, p.data, func(key, value []byte) error { return s.row.part(string(key)).addJSON(value, 0) }, func() { s.rows++ })
 	}
 	var cells []cell
-	for data, rest := p.data, p.data; len(data) > 0 && s.rows < max(s.wanted, 2); data = rest {
+	var rest []byte
+	for data := p.data; len(data) > 0 && s.rows < max(s.wanted, 2); data = rest {
 		if cells, rest, err = f.split(nil, data); err != nil {
 			return p.errorAt(data, err)
 		}

@@ -12,7 +12,7 @@ import (
 	"floegate/tests/laketest"
 )
 
-// BenchmarkDeletes scans 4 million rows without the data cache, with none of them deleted and with 5% deleted.
+// BenchmarkDeletes scans 4 million rows, with none of them deleted and with 5% deleted.
 func BenchmarkDeletes(b *testing.B) {
 	type event struct {
 		ID      int64  `parquet:"id,id(1)"`
@@ -20,7 +20,7 @@ func BenchmarkDeletes(b *testing.B) {
 		Bytes   int64  `parquet:"bytes,id(3)"`
 	}
 	const files, rowsInFile = 4, 1_000_000
-	node, r := harness.Start(b, 1, "")[0].With("use_data_cache=0"), rand.New(rand.NewPCG(1, 2))
+	node, r := harness.Start(b, 1, "")[0], rand.New(rand.NewPCG(1, 2))
 	table := laketest.NewIceberg(b, node.Root+"/t", "1 id long", "2 country string", "3 bytes long")
 	var data []file
 	deletes := map[string][]file{}
@@ -43,9 +43,11 @@ func BenchmarkDeletes(b *testing.B) {
 		table.Location = node.Root + "/t"
 		table.Commit(data...)
 		table.Commit(deletes[kind]...)
-		b.Run(kind, func(b *testing.B) {
-			repeat(b, node, "SELECT country, sum(bytes) FROM icebergLocal('"+kind+"') GROUP BY country")
-		})
+		for _, setting := range []string{"use_data_cache=0", "use_data_cache=1"} {
+			b.Run(kind+"/"+setting, func(b *testing.B) {
+				repeat(b, node.With(setting), "SELECT country, sum(bytes) FROM icebergLocal('"+kind+"') GROUP BY country")
+			})
+		}
 	}
 }
 

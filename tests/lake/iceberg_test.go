@@ -210,6 +210,17 @@ func TestReplacedTablesAreNotServedFromCaches(t *testing.T) {
 	s.Refuses(t, "SELECT * FROM icebergLocal('t', SETTINGS iceberg_metadata_table_uuid = 'other')", fault.FileDoesntExist, "table-uuid")
 }
 
+func TestFilesBesideATableThatWasNotMoved(t *testing.T) {
+	s := start(t, "")
+	data := fileOf(t, "a", row{ID: 1})
+	s.write("elsewhere/a", string(data.Content))
+	data.Recorded = "file://" + s.path("elsewhere/a")
+	laketest.NewIceberg(t, s.path("t"), "1 id long").Commit(data)
+	s.expect("icebergLocal('t')", "SELECT id, _path FROM TABLE", "1 "+s.path("elsewhere/a"))
+	harness.Check(t, os.Rename(s.path("t"), s.path("moved")))
+	s.Refuses(t, "SELECT id FROM icebergLocal('moved')", fault.PathAccessDenied, "outside the table")
+}
+
 func TestPathsStayInsideTheRoot(t *testing.T) {
 	s, outside := start(t, ""), t.TempDir()
 	harness.WriteFile(t, outside+"/x.csv", []byte("1\n"))

@@ -79,6 +79,21 @@ func TestScansAgreeWithComputedRows(t *testing.T) {
 	}
 }
 
+// Each filter below wants a value within the file's bounds, so only its own way of pruning spares the rows.
+func TestEachWayOfPruningSparesRows(t *testing.T) {
+	s := start(t, "")
+	s.write("x.parquet", string(laketest.Parquet(t, wideRows(70_000), parquet.PageBufferSize(8000), parquet.BloomFilters(parquet.SplitBlockFilter(16, "text")))))
+	for filter, most := range map[string]int{"text = 't1x'": 0, "word = 'w1x'": 0, "n = 40000": 2 * 8192} {
+		for _, pruning := range []bool{true, false} {
+			_, statistics, _ := strings.Cut(s.Query(t, fmt.Sprintf("SELECT max(real) FROM file('x.parquet') WHERE %s SETTINGS use_data_cache = 0, use_pruning = %t FORMAT JSON", filter, pruning)), `"rows_read":`)
+			var read int
+			if _, err := fmt.Sscanf(statistics, "%d", &read); err != nil || (read <= most) != pruning {
+				t.Errorf("%s, pruning %t: read %d rows (%v)", filter, pruning, read, err)
+			}
+		}
+	}
+}
+
 func TestDamagedFilesFailOnlyTheirQuery(t *testing.T) {
 	s, r := start(t, ""), rand.New(rand.NewPCG(3, 4))
 	whole := laketest.Parquet(t, wideRows(300), parquet.Compression(&parquet.Snappy))

@@ -59,8 +59,10 @@ const (
 type File struct {
 	Name    string
 	Content []byte
-	Kind    int
-	Rows    int
+	// Recorded replaces the path that the manifest gives.
+	Recorded string
+	Kind     int
+	Rows     int
 	// Partition is the value of the spec's one field, and Bounds are the lower and upper ones by field id.
 	Partition   *int32
 	Bounds      map[int][2][]byte
@@ -159,7 +161,7 @@ func (x *Iceberg) entry(f File) Object {
 		lower, upper = append(lower, Object{"key": id, "value": bounds[0]}), append(upper, Object{"key": id, "value": bounds[1]})
 	}
 	file := Object{
-		"content": f.Kind, "file_path": x.Path(f.Name), "file_format": strings.ToUpper(cmp.Or(strings.TrimPrefix(filepath.Ext(f.Name), "."), "parquet")),
+		"content": f.Kind, "file_path": cmp.Or(f.Recorded, x.Path(f.Name)), "file_format": strings.ToUpper(cmp.Or(strings.TrimPrefix(filepath.Ext(f.Name), "."), "parquet")),
 		"partition": Object{"p": f.Partition}, "record_count": f.Rows, "file_size_in_bytes": len(f.Content),
 		"null_value_counts": nulls, "lower_bounds": lower, "upper_bounds": upper, "equality_ids": append([]int32{}, f.EqualityIDs...),
 		"referenced_data_file": nil, "content_offset": 0, "content_size_in_bytes": len(f.Content),
