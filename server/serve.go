@@ -23,6 +23,7 @@ import (
 	"floegate/server/config"
 	"floegate/server/console"
 	"floegate/server/httpapi"
+	"floegate/server/routes"
 	"floegate/server/tcpapi"
 	"floegate/tablefuncs"
 	"floegate/tablefuncs/storage"
@@ -66,15 +67,24 @@ func Start(c *config.Config, log *slog.Logger) (*Server, error) {
 	}
 	ctx, abort := context.WithCancelCause(context.Background())
 	s.abort = abort
-	if len(c.Clusters) > 0 {
-		if err := n.join(ctx, c); err != nil {
-			abort(err)
-			return nil, errors.Join(err, tcp.Close(), web.Close())
-		}
-	}
 	api := &httpapi.API{
 		Service: n.Service, Origins: c.AllowedOrigins, Metrics: n.metrics, Console: console.Handler(),
 		Ready: func() bool { return !s.stopping.Load() },
+	}
+	if len(c.Clusters) > 0 {
+		err = n.join(ctx, c)
+	}
+	if err == nil && len(c.App.Resources) > 0 {
+		api.Fallback, err = routes.New(ctx, c.App, routes.Options{
+			Service: n.Service, Loopback: web.Addr().(*net.TCPAddr).IP.IsLoopback(), IsOwnHost: httpapi.IsLoopbackHost, Log: log,
+			Policy: storage.Policy{FilesRoot: c.FilesRoot, AllowedHosts: c.AllowedHosts, AmbientCredentials: c.AmbientCredentials},
+		})
+	}
+	if err != nil {
+		if abort(err); n.Cluster != nil {
+			n.Cluster.Close()
+		}
+		return nil, errors.Join(err, tcp.Close(), web.Close())
 	}
 	s.http = api.NewServer(log)
 	s.http.BaseContext = func(net.Listener) context.Context { return ctx }
@@ -108,6 +118,9 @@ func (n *node) listen(c *config.Config) (tcp, web net.Listener, err error) {
 	host, err := net.ResolveIPAddr("ip", c.Listen)
 	if err != nil {
 		return nil, nil, fmt.Errorf("cannot listen on %q, which must be an address without a port: %w", c.Listen, err)
+	}
+	if len(c.App.Resources) > 0 && len(c.Users) == 0 && !host.IP.IsLoopback() {
+		clear(n.Users) // a file with only routes opens no SQL to the network
 	}
 	if open := n.Users.WithoutPassword(); len(open) > 0 && !host.IP.IsLoopback() {
 		return nil, nil, fmt.Errorf("refusing to listen on %q while user %s has no password: "+

@@ -55,6 +55,8 @@ type Config struct {
 	NamedCollections map[string]Collection `yaml:"named_collections"`
 	// Definitions are CREATE statements.
 	Definitions []string `yaml:"definitions"`
+	// App holds the REST routes.
+	App App `yaml:"app"`
 }
 
 // TLS, if set, encrypts both client ports.

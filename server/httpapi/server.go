@@ -112,8 +112,8 @@ func (api *API) checkOrigin(w http.ResponseWriter, r *http.Request) error {
 	return fault.AccessDenied.Errorf("a page from another origin may not send queries unless allowed_origins lists it")
 }
 
-// isLoopbackHost is false for a name that a web page may have pointed at this machine to pass for the same origin.
-func isLoopbackHost(host string) bool {
+// IsLoopbackHost is false for a name that a web page may have pointed at this machine to pass for the same origin.
+func IsLoopbackHost(host string) bool {
 	name := (&url.URL{Host: host}).Hostname()
 	_, err := netip.ParseAddr(name)
 	return err == nil || name == "" || strings.EqualFold(name, "localhost")
@@ -139,7 +139,7 @@ func (api *API) login(r *http.Request, parameters url.Values) (*auth.User, error
 	switch {
 	case err != nil && ways == 0:
 		return nil, fault.RequiredPassword.Errorf("%w", err)
-	case err == nil && !user.HasPassword() && !isLoopbackHost(r.Host) && !strings.EqualFold((&url.URL{Host: r.Host}).Hostname(), api.Service.Node.Host):
+	case err == nil && !user.HasPassword() && !IsLoopbackHost(r.Host) && !strings.EqualFold((&url.URL{Host: r.Host}).Hostname(), api.Service.Node.Host):
 		return nil, fault.AccessDenied.Errorf("a user without a password must address the server as localhost or by its IP address")
 	}
 	return user, err

@@ -175,16 +175,8 @@ func (tools Tools) OpenInMetastore(ctx context.Context, c circustrain.Catalog, n
 	if err != nil {
 		return nil, err
 	}
-	property := func(name string) string { return cmp.Or(c.Properties["fs.s3a."+name], c.Properties["fs.s3."+name]) }
-	endpoint := property("endpoint")
-	if endpoint != "" && !strings.Contains(endpoint, "://") {
-		endpoint = map[bool]string{true: "http://", false: "https://"}[property("connection.ssl.enabled") == "false"] + endpoint
-	}
 	hive.Batch = batch
-	return tools.openEntry(ctx, &tablefuncs.Catalog{Catalog: hive, Options: catalogs.Options{
-		Key: cmp.Or(property("access.key"), property("awsAccessKeyId")), Secret: cmp.Or(property("secret.key"), property("awsSecretAccessKey")),
-		Settings: map[string]string{"storage_endpoint": endpoint, "region": property("endpoint.region")},
-	}}, name.String())
+	return tools.openEntry(ctx, &tablefuncs.Catalog{Catalog: hive, Options: catalogs.HadoopOptions(c.Properties)}, name.String())
 }
 
 // overlay lets SQL name opened tables, so that every query sees the same snapshots.
