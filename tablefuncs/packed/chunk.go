@@ -11,7 +11,7 @@ import (
 	"floegate/exec/vector"
 )
 
-// SegmentRows is the number of rows in every segment but the last.
+// SegmentRows is how many row numbers a segment covers. It may hold fewer rows, which then take its first numbers.
 const SegmentRows = vector.BlockRows
 
 // Chunk is one column of a row group. It is immutable.

@@ -3,6 +3,7 @@ package scan
 import (
 	"sync"
 
+	"floegate/exec/simd"
 	"floegate/exec/types"
 	"floegate/exec/vector"
 	"floegate/tablefuncs/cache"
@@ -29,8 +30,9 @@ type groupColumn struct {
 // largestCached keeps a chunk's text within 32-bit offsets.
 const largestCached = 1 << 30
 
+// key includes the deleted rows, since a cached chunk leaves them out.
 func (c *groupColumn) key() cache.Key {
-	return cache.Key{Scope: c.group.task.file.scope, Name: c.projection.Signature, Part: [2]int64{int64(c.group.index)}}
+	return cache.Key{Scope: c.group.task.file.scope, Name: c.projection.Signature + c.group.deleted.digest, Part: [2]int64{int64(c.group.index)}}
 }
 
 func (c *groupColumn) open() {
@@ -89,14 +91,22 @@ func (c *groupColumn) pack() (*packed.Chunk, error) {
 		if err := c.group.task.scanner.ctx.Err(); err != nil {
 			return nil, err
 		}
-		return reader.Read(a, from, to, nil)
+		v, err := reader.Read(a, from, to, nil)
+		if kept := c.group.deleted.kept(a, from, to); kept != nil && err == nil {
+			v = v.Take(a, vector.Select(a, kept))
+		}
+		return v, err
 	})
 }
 
-// cursor is one goroutine's place in a row group: the rows from to to-1, within one block.
+// cursor is one goroutine's place in a row group: the rows from to to-1, within one block, less the deleted ones.
 type cursor struct {
 	group    *group
 	from, to int
+	// rows is how many remain, and packedFrom is where they start in a cached chunk.
+	rows, packedFrom int
+	// remaining are their distances from the first, once a column has needed that.
+	remaining []uint32
 	// A column that has been read has a chunk or a reader.
 	chunks  []*packed.Chunk
 	readers []*parquet.Reader
@@ -108,6 +118,28 @@ func (g *group) newCursor() *cursor {
 		c.chunks[position] = column.cached
 	}
 	return c
+}
+
+func (c *cursor) moveTo(from, to int) {
+	deleted := c.group.deleted
+	c.from, c.to, c.remaining = from, to, nil
+	c.rows, c.packedFrom = to-from-deleted.count(from, to), from-deleted.count(from/blockRows*blockRows, from)
+}
+
+// stored turns a selection among the remaining rows into one among those in the file.
+func (c *cursor) stored(a *vector.Arena, selection []uint32) []uint32 {
+	if c.rows == c.to-c.from {
+		return selection
+	}
+	if c.remaining == nil {
+		c.remaining = vector.Select(a, c.group.deleted.kept(a, c.from, c.to))
+	}
+	if selection == nil {
+		return c.remaining
+	}
+	rows := vector.Alloc[uint32](a, len(selection))
+	simd.Gather(rows, c.remaining, selection)
+	return rows
 }
 
 // sparseShare is how few of a block's rows must be wanted for the read to count as a look-up.
@@ -130,7 +162,7 @@ func (c *cursor) start(position int, selection []uint32) (err error) {
 // read implements rowSource. Numbers come flat, since kernels are faster on those than on a dictionary,
 // unless it is the whole table's.
 func (c *cursor) read(a *vector.Arena, position int, selection []uint32) (v *vector.Vector, err error) {
-	column, rows := c.group.columns[position], c.to-c.from
+	column, rows := c.group.columns[position], c.rows
 	if selection != nil {
 		rows = len(selection)
 	}
@@ -138,15 +170,15 @@ func (c *cursor) read(a *vector.Arena, position int, selection []uint32) (v *vec
 	case column.constant != nil:
 		return vector.NewConstant(a, column.constant, rows), nil
 	case column.pages == nil:
-		return rowNumbers(a, c.group.task.file.Groups[c.group.index].FirstRow+int64(c.from), rows, selection), nil
+		return rowNumbers(a, c.group.task.file.Groups[c.group.index].FirstRow+int64(c.from), rows, c.stored(a, selection)), nil
 	case c.chunks[position] == nil && c.readers[position] == nil:
 		if err := c.start(position, selection); err != nil {
 			return nil, c.group.task.describe(err)
 		}
 	}
 	if chunk := c.chunks[position]; chunk != nil {
-		v = chunk.Read(a, c.from, c.to, selection)
-	} else if v, err = c.readers[position].Read(a, c.from, c.to, selection); err != nil {
+		v = chunk.Read(a, c.packedFrom, c.packedFrom+c.rows, selection)
+	} else if v, err = c.readers[position].Read(a, c.from, c.to, c.stored(a, selection)); err != nil {
 		return nil, c.group.task.describe(err)
 	}
 	if v.Encoding == vector.Dictionary && v.Type.Layout() != types.Bytes && !v.Base.Distinct {

@@ -2,6 +2,7 @@ package scan
 
 import (
 	"crypto/sha256"
+	"encoding/binary"
 	"fmt"
 	"math/bits"
 
@@ -70,21 +71,24 @@ func (b bitmap) Size() int { return len(b) }
 
 func (b bitmap) set(row int) { b[row/8] |= 1 << (row % 8) }
 
+// count returns how many of the rows from to to-1 are deleted.
+func (b bitmap) count(from, to int) (deleted int) {
+	for b != nil && from < to {
+		if from%8 == 0 && from+64 <= to {
+			deleted, from = deleted+bits.OnesCount64(binary.LittleEndian.Uint64(b[from/8:])), from+64
+		} else {
+			deleted, from = deleted+int(b[from/8]>>(from%8)&1), from+1
+		}
+	}
+	return deleted
+}
+
 // kept returns the mask of the rows from to to-1 that remain, or nil if all do.
 func (b bitmap) kept(a *vector.Arena, from, to int) []uint8 {
-	if b == nil {
+	if b.count(from, to) == 0 {
 		return nil
 	}
 	b = b[from/8 : (to+7)/8]
-	deleted := 0
-	for _, eight := range b {
-		if deleted += bits.OnesCount8(eight); deleted > 0 {
-			break
-		}
-	}
-	if deleted == 0 {
-		return nil
-	}
 	mask := vector.Alloc[uint8](a, 8*len(b))
 	kernels.UnpackBits(mask, b)
 	mask = mask[from%8:][:to-from]
@@ -92,17 +96,28 @@ func (b bitmap) kept(a *vector.Arena, from, to int) []uint8 {
 	return mask
 }
 
-func (g *group) deletedRows() (bitmap, error) {
+// deletedRows are those of a row group. The digest stays the same while new deletes touch only other groups.
+type deletedRows struct {
+	bitmap
+	digest string
+}
+
+func (g *group) deletedRows() (deletedRows, error) {
 	t, s := g.task, g.task.scanner
 	if t.Deletes.empty() {
-		return nil, nil
+		return deletedRows{}, nil
 	}
 	key, _ := s.key("deleted rows", t.Place)
 	key.Name, key.Part[1] = key.Name+t.Deletes.digest(), int64(g.index)
-	return cache.Load(s.ctx, s.caches.Metadata, key, func() (bitmap, error) {
-		return t.findDeleted(t.file.Groups[g.index].FirstRow, g.rows, func(keys []*schema.Field, emit vector.Emit) error {
+	return cache.Load(s.ctx, s.caches.Metadata, key, func() (deletedRows, error) {
+		deleted, err := t.findDeleted(t.file.Groups[g.index].FirstRow, g.rows, func(keys []*schema.Field, emit vector.Emit) error {
 			return s.readGroup(s.q, t.file, g.index, keys, emit)
 		})
+		if deleted.count(0, g.rows) == 0 {
+			return deletedRows{}, err
+		}
+		digest := sha256.Sum256(deleted)
+		return deletedRows{deleted, string(digest[:])}, err
 	})
 }
 

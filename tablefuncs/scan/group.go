@@ -23,7 +23,7 @@ type group struct {
 	columns []*groupColumn
 	// live marks the blocks that may hold wanted rows. It is nil if there are none.
 	live    []bool
-	deleted bitmap
+	deleted deletedRows
 	// backward is set if the rows that the consumer wants first are at the end.
 	backward    bool
 	bytesInRow  float64
@@ -91,13 +91,13 @@ func (g *group) plan() (err error) {
 	if g.refutedByBlooms(active) {
 		return nil
 	}
+	if g.deleted, err = g.deletedRows(); err != nil {
+		return err
+	}
 	g.openColumns()
 	g.live = slices.Repeat([]bool{true}, g.blocks())
 	if err := g.pruneByPages(active, g.live); err != nil || !slices.Contains(g.live, true) {
 		g.live = nil
-		return err
-	}
-	if g.deleted, err = g.deletedRows(); err != nil {
 		return err
 	}
 	if err := g.fetch(active); err != nil {

@@ -95,10 +95,10 @@ func (g *group) tryFilter() error {
 			continue
 		}
 		arena.Reset()
-		rows.from, rows.to = block*blockRows, min((block+1)*blockRows, g.rows)
-		passed, err := f.selectRows(&arena, rows, g.conditions, rows.to-rows.from, nil)
+		rows.moveTo(block*blockRows, min((block+1)*blockRows, g.rows))
+		passed, err := f.selectRows(&arena, rows, g.conditions, rows.rows, nil)
 		if err != nil {
-			return g.task.scanner.ctx.Err() // a deleted row may be the cause, so leave any other error to the real read
+			return g.task.scanner.ctx.Err() // the real read will meet any other error
 		}
 		if tried++; passed > 0 {
 			kept++

@@ -134,11 +134,11 @@ func (w *worker) readSpan(s *span) error {
 			continue
 		}
 		end := min((block+1)*blockRows, g.rows)
-		for rows.from = block * blockRows; rows.from < end; rows.from = rows.to {
-			rows.to = min(rows.from+step, end)
+		for from := block * blockRows; from < end; from += step {
+			rows.moveTo(from, min(from+step, end))
 			w.arena.Reset()
 			w.q.Progress.ReadBytes.Add(int64(g.bytesInRow * float64(rows.to-rows.from)))
-			if err := w.push(rows, g.conditions, rows.to-rows.from, g.deleted.kept(&w.arena, rows.from, rows.to)); err != nil {
+			if err := w.push(rows, g.conditions, rows.rows, nil); err != nil {
 				return err
 			}
 		}

@@ -170,6 +170,27 @@ func TestDeletes(t *testing.T) {
 	s.Refuses(t, "SELECT * FROM icebergLocal('vector-moved') SETTINGS iceberg_timestamp_ms = 9", fault.BadArguments, "no snapshot")
 }
 
+func TestDeletesAcrossBlocksAndCommits(t *testing.T) {
+	const rows = 40_000
+	s := start(t, "")
+	table := laketest.NewIceberg(t, s.path("t"), "1 n long", "2 word string", "3 text string")
+	table.Commit(fileOf(t, "a", wideRows(rows)...))
+	remaining := "SELECT * FROM " + fmt.Sprintf(wideSQL, rows) + " WHERE 1"
+	for i, gone := range [][3]uint64{{5, rows, 13}, {8000, 17_000, 1}, {rows - 100, rows, 1}} {
+		var positions []uint64
+		for position := gone[0]; position < gone[1]; position += gone[2] {
+			positions = append(positions, position)
+		}
+		table.Commit(positionDeletes(t, fmt.Sprint(i), table.Path("a"), positions...))
+		remaining += fmt.Sprintf(" AND NOT (n >= %d AND n < %d AND (n - %[1]d) %% %[3]d = 0)", gone[0], gone[1], gone[2])
+		for _, filter := range []string{"1", "word = 'w3' AND text LIKE '%7'", "n = 17003"} {
+			sql := "SELECT count(), sum(cityHash64(%s, text)), count(word) FROM %s WHERE " + strings.ReplaceAll(filter, "%", "%%")
+			want := strings.ReplaceAll(s.Query(t, fmt.Sprintf(sql, "n", "("+remaining+")")), "\t", " ")
+			s.expect("", fmt.Sprintf(sql, "_row_number", "icebergLocal('t')"), want)
+		}
+	}
+}
+
 func TestAvroDataFiles(t *testing.T) {
 	s := start(t, "")
 	var content bytes.Buffer
