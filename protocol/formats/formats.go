@@ -131,15 +131,3 @@ func (h Header) TextOptions() text.Options {
 		PlainSlashes: !s.JSONEscapeSlashes, TuplesAsArrays: !s.JSONTuplesAsObjects,
 	}
 }
-
-// Write writes a whole output of one block.
-func Write(w io.Writer, encoder Encoder, block vector.Block) error {
-	stream, err := NewStream(w, encoder, 1)
-	if err != nil {
-		return err
-	}
-	if err := stream.Write(block); err != nil {
-		return err
-	}
-	return stream.Finish(Summary{Rows: int64(block.Rows)})
-}
