@@ -20,12 +20,16 @@ func Build(t *types.Type, rows int, shared *Shared, read func(a *vector.Arena, f
 	defer b.arena.Release()
 	root := b.newPacker(t)
 	root.shared = shared
-	c := &Chunk{segments: make([]segment, (rows+SegmentRows-1)/SegmentRows)}
+	c := &Chunk{segments: make([]segment, (rows+SegmentRows-1)/SegmentRows), ascending: true}
+	var last *vector.Vector
 	for i := range c.segments {
 		b.arena.Reset()
 		v, err := read(&b.arena, i*SegmentRows, min((i+1)*SegmentRows, rows))
 		if err != nil {
 			return nil, err
+		}
+		if c.ascending = c.ascending && ascends(&b.arena, last, v); c.ascending {
+			last = v.Slice(&b.arena, v.Len-1, v.Len).Unwrap(&b.arena).Clone()
 		}
 		root.pack(&c.segments[i], v)
 	}

@@ -18,6 +18,8 @@ const SegmentRows = vector.BlockRows
 type Chunk struct {
 	segments []segment
 	size     int
+	// ascending is set for a key whose values are in order, with no NULL.
+	ascending bool
 }
 
 // segment is one of: flat; integers; codes into a dictionary; a list's offsets and elements; a tuple's fields.

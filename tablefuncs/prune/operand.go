@@ -1,10 +1,12 @@
 package prune
 
 import (
+	"bytes"
 	"slices"
 
 	"floegate/exec/expr"
 	"floegate/exec/simd"
+	"floegate/exec/types"
 	"floegate/exec/vector"
 )
 
@@ -88,8 +90,21 @@ func (c *compiler) function(name string, args []*expr.Expr, at int) unary {
 	}
 }
 
+// orders says whether a comparison holds of a value that is less than the constant, equal to it, or greater.
+var orders = map[string][3]bool{"lessOrEquals": {true, true, false}, "equals": {false, true, false}, "greaterOrEquals": {false, true, true}}
+
 // comparison returns a test of values against a constant. Its mask is nil if that fails.
 func (c *compiler) comparison(name string, value, constant *expr.Expr) func(*vector.Arena, *vector.Vector) []uint8 {
+	if holds, known := orders[name]; known && value.Type.Kind == types.String && constant.Type.Kind == types.String {
+		// For a look-up, compiling the call would cost more than these few comparisons.
+		return func(a *vector.Arena, values *vector.Vector) []uint8 {
+			mask, wanted := vector.Alloc[uint8](a, values.Len), constant.Value.Bytes(0)
+			for row := range mask {
+				mask[row] = simd.Bit(!values.IsNull(row) && holds[1+bytes.Compare(values.Bytes(row), wanted)])
+			}
+			return mask
+		}
+	}
 	apply := c.function(name, []*expr.Expr{value, constant}, 0)
 	return func(a *vector.Arena, values *vector.Vector) []uint8 {
 		if result := apply(a, values); result != nil {

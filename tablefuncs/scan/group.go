@@ -4,10 +4,12 @@ import (
 	"slices"
 	"sync"
 
+	"floegate/exec/expr"
 	"floegate/exec/fault"
 	"floegate/exec/vector"
 	"floegate/tablefuncs/packed"
 	"floegate/tablefuncs/prune"
+	"floegate/tablefuncs/storage"
 )
 
 // group is a row group being read, by one worker or several.
@@ -22,8 +24,10 @@ type group struct {
 	answer  *vector.Block
 	columns []*groupColumn
 	// live marks the blocks that may hold wanted rows. It is nil if there are none.
-	live    []bool
-	deleted deletedRows
+	live []bool
+	// The wanted rows are among those from first to end-1.
+	first, end int
+	deleted    deletedRows
 	// backward is set if the rows that the consumer wants first are at the end.
 	backward    bool
 	bytesInRow  float64
@@ -41,7 +45,7 @@ const blockRows = packed.SegmentRows
 
 func newGroup(t *task, index int) *group {
 	g := &group{task: t, index: index, rows: int(t.file.Groups[index].Rows)}
-	g.source = fetcher{file: t.file, account: t.scanner.q.Memory, remote: t.scanner.ahead != nil}
+	g.source = fetcher{file: t.file, account: t.scanner.q.Memory, remote: t.scanner.Location.Kind != storage.Local}
 	g.prepare = sync.OnceValue(func() (err error) {
 		defer fault.Recover(&err)
 		return g.plan()
@@ -88,16 +92,20 @@ func (g *group) plan() (err error) {
 		return nil
 	}
 	active := g.active()
-	if g.refutedByBlooms(active) {
-		return nil
-	}
-	if g.deleted, err = g.deletedRows(); err != nil {
-		return err
-	}
 	g.openColumns()
 	g.live = slices.Repeat([]bool{true}, g.blocks())
-	if err := g.pruneByPages(active, g.live); err != nil || !slices.Contains(g.live, true) {
+	if !g.searchKeys(active) {
+		if g.refutedByBlooms(active) {
+			clear(g.live)
+		} else if err = g.fetchIndexes(active); err == nil {
+			err = g.pruneByPages(active, g.live)
+		}
+	}
+	if err != nil || !slices.Contains(g.live, true) {
 		g.live = nil
+		return err
+	}
+	if g.deleted, err = g.deletedRows(); err != nil {
 		return err
 	}
 	if err := g.fetch(active); err != nil {
@@ -126,6 +134,24 @@ func (g *group) openColumns() {
 			g.bytesInRow += float64(size) / float64(g.rows)
 		}
 	}
+}
+
+// searchKeys narrows the group by binary search, if a condition equates a cached column that is in order with a constant.
+func (g *group) searchKeys(active []*condition) bool {
+	g.first, g.end = 0, g.rows
+	for _, c := range active {
+		if !c.IsCall("equals") || c.Args[0].Kind != expr.Ref || c.Args[1].Kind != expr.Constant || g.columns[c.inputs[0]].cached == nil {
+			continue
+		}
+		if first, end, ok := g.columns[c.inputs[0]].cached.Search(nil, c.Args[1].Value); ok {
+			g.first, g.end = first, end
+			for block := range g.live {
+				g.live[block] = max(first, block*blockRows) < min(end, (block+1)*blockRows)
+			}
+			return true
+		}
+	}
+	return false
 }
 
 // pageBounds returns nil bounds where the pages have none, or finding them would cost a read of the whole column.

@@ -41,6 +41,21 @@ func (g *group) fetch(active []*condition) error {
 	return g.fetchColumns(late)
 }
 
+// fetchIndexes spares a look-up a round trip, by fetching its outputs' page indexes with those of its keys.
+func (g *group) fetchIndexes(active []*condition) error {
+	if !g.source.remote || g.blocks() < 2 || !slices.ContainsFunc(active, func(c *condition) bool { return c.IsCall("equals") }) {
+		return nil
+	}
+	var indexes []parquet.Extent
+	for _, c := range g.columns {
+		if c.pages != nil && c.cached == nil {
+			extents, _ := c.pages.IndexExtents()
+			indexes = append(indexes, extents...)
+		}
+	}
+	return g.source.fetch(indexes)
+}
+
 // isSparse reports whether few of the group's blocks are live.
 func (g *group) isSparse() bool { return 4*count(g.live) <= len(g.live) }
 

@@ -10,6 +10,7 @@ import (
 	"floegate/exec/vector"
 	"floegate/tablefuncs/cache"
 	"floegate/tablefuncs/parquet"
+	"floegate/tablefuncs/prune"
 	"floegate/tablefuncs/storage"
 )
 
@@ -20,6 +21,16 @@ type footer struct {
 	// scope is that of the file's entries in the data cache. It is the same under any credential, but holds a hash of
 	// the footer, so only one that has read the file can know it.
 	scope [sha256.Size]byte
+	// bounds holds the row groups' *prune.Bounds by a projection's signature.
+	bounds sync.Map
+}
+
+func (f *footer) boundsOf(p *parquet.Projection) *prune.Bounds {
+	known, found := f.bounds.Load(p.Signature)
+	if !found {
+		known, _ = f.bounds.LoadOrStore(p.Signature, p.Bounds())
+	}
+	return known.(*prune.Bounds)
 }
 
 // parquetFile is a footer with the means to read the rest. The object is opened only if some of it must be read.
@@ -67,7 +78,7 @@ func (r *Reader) openParquet(ctx context.Context, place Place) (*parquetFile, er
 			return nil, err
 		}
 		scope := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %x", location.String(), r.Generation, place.Version, file.Digest))
-		return &footer{file, f.object.Size, scope}, nil
+		return &footer{File: file, size: f.object.Size, scope: scope}, nil
 	}
 	if key, identified := r.key("footer", place); identified {
 		f.footer, err = cache.Load(ctx, cache.Of(ctx).Metadata, key, load)

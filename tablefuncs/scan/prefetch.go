@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"floegate/exec/fault"
+	"floegate/tablefuncs/storage"
 )
 
 // prefetcher hides an object store's delay. It takes splits before workers ask for them, opens them, and prepares
@@ -33,6 +34,9 @@ const (
 )
 
 func (s *scanner) startPrefetching() {
+	if s.ahead != nil || s.Location.Kind == storage.Local {
+		return
+	}
 	p := &prefetcher{scanner: s, changed: sync.NewCond(&s.mu), window: widestWindow, budget: prefetchBudget}
 	if limit := int64(s.q.Settings.MaxMemoryUsage); limit > 0 {
 		p.budget = min(p.budget, limit/8)

@@ -15,7 +15,6 @@ import (
 	"floegate/exec/vector"
 	"floegate/tablefuncs/cache"
 	"floegate/tablefuncs/prune"
-	"floegate/tablefuncs/storage"
 )
 
 // scanner is one scan on one node. From here on a column is known by its position in the request.
@@ -63,7 +62,7 @@ func (r *Reader) Open(ctx context.Context, q *query.Context, job source.Job) (so
 	for _, e := range job.Filter {
 		s.conditions = append(s.conditions, s.newCondition(e))
 	}
-	if r.Location.Kind != storage.Local {
+	if job.Limit == 0 || q.Threads() > 1 { // a look-up on one thread usually ends in its first row group
 		s.startPrefetching()
 	}
 	return s, nil
@@ -141,6 +140,7 @@ func (s *scanner) Run(ctx context.Context, out source.Output) error {
 		if err != nil {
 			return err
 		}
+		s.startPrefetching()
 	}
 }
 
@@ -231,6 +231,7 @@ func (w *worker) drain(t *task) error {
 		if err := w.readSpan(span); err != nil {
 			return err
 		}
+		w.startPrefetching()
 	}
 }
 

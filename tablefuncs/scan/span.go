@@ -133,8 +133,8 @@ func (w *worker) readSpan(s *span) error {
 		} else if !wanted {
 			continue
 		}
-		end := min((block+1)*blockRows, g.rows)
-		for from := block * blockRows; from < end; from += step {
+		end := min((block+1)*blockRows, g.end)
+		for from := max(block*blockRows, g.first); from < end; from += step {
 			rows.moveTo(from, min(from+step, end))
 			w.arena.Reset()
 			w.q.Progress.ReadBytes.Add(int64(g.bytesInRow * float64(rows.to-rows.from)))

@@ -154,7 +154,7 @@ func (t *task) findBounds(position int) *prune.Bounds {
 	case t.constants[position] != nil && !t.constants[position].Type.IsContainer():
 		return prune.Singles(vector.NewConstant(nil, t.constants[position], t.Len()).Unwrap(nil))
 	case t.projections[position] != nil:
-		return t.projections[position].Bounds()
+		return t.file.boundsOf(t.projections[position])
 	}
 	return nil
 }

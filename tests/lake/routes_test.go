@@ -205,3 +205,15 @@ func TestOpenRoutesStayOnLoopback(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+// TestLookUpsInOrderedColumns covers the binary search of cached keys, within and across blocks.
+func TestLookUpsInOrderedColumns(t *testing.T) {
+	s := start(t, "")
+	s.Query(t, `INSERT INTO FUNCTION file('k.parquet') SELECT toInt64(intDiv(number, 3) * 2) - 10 AS n, leftPad(toString(number * 2), 6, '0') AS key,
+		toInt32(if(number = 30000, 5, number)) AS almost, toInt32(intDiv(number, 20000)) AS wide FROM numbers(50000) ORDER BY number`)
+	s.expect("file('k.parquet')",
+		"SELECT key FROM TABLE WHERE n = -10 ORDER BY 1", "000000|000002|000004", "SELECT count(), min(key) FROM TABLE WHERE n = 10912", "3 032766",
+		"SELECT count() FROM TABLE WHERE n = 11", "0", "SELECT count() FROM TABLE WHERE n = 4.5", "0", "SELECT count() FROM TABLE WHERE n = 4.0", "3",
+		"SELECT n FROM TABLE WHERE key = '099998'", "33322", "SELECT count() FROM TABLE WHERE key = '000003'", "0",
+		"SELECT key FROM TABLE WHERE almost = 5 ORDER BY 1", "000010|060000", "SELECT count(), max(key) FROM TABLE WHERE wide = 1 AND n > 0", "20000 079998")
+}
