@@ -79,6 +79,22 @@ func essence(t *types.Type) *types.Type {
 	return &plain
 }
 
+// pairColumns returns each source column's position in the replica, or -1. Hive lowers names, so those left over match
+// in any letter case.
+func pairColumns(source, replica []types.Field) []int {
+	pairs := slices.Repeat([]int{-1}, len(source))
+	for _, same := range []func(a, b string) bool{func(a, b string) bool { return a == b }, strings.EqualFold} {
+		for i, own := range source {
+			for at := 0; at < len(replica) && pairs[i] < 0; at++ {
+				if same(own.Name, replica[at].Name) && !slices.Contains(pairs, at) {
+					pairs[i] = at
+				}
+			}
+		}
+	}
+	return pairs
+}
+
 func (c *comparing) compareColumns(ctx context.Context) error {
 	source, err := c.columns(ctx, c.Source)
 	if err != nil {
@@ -88,14 +104,9 @@ func (c *comparing) compareColumns(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	find := func(fields []types.Field, name string) int {
-		if at := slices.IndexFunc(fields, func(f types.Field) bool { return f.Name == name }); at >= 0 {
-			return at
-		}
-		return slices.IndexFunc(fields, func(f types.Field) bool { return strings.EqualFold(f.Name, name) }) // Hive lowers names
-	}
+	pairs := pairColumns(source, replica)
 	for i, own := range source {
-		at := find(replica, own.Name)
+		at := pairs[i]
 		if at < 0 {
 			c.note("column", own.Name, own.Type.String(), "", true)
 			continue
@@ -104,7 +115,8 @@ func (c *comparing) compareColumns(ctx context.Context) error {
 		sameType := essence(own.Type).Equal(essence(other.Type))
 		c.note("column", own.Name, own.Type.String(), other.Type.String(), !sameType)
 		c.note("column", own.Name, fmt.Sprint("position ", i+1), fmt.Sprint("position ", at+1), false)
-		column := sharedColumn{own.Name, [2]string{types.QuoteName(own.Name), types.QuoteName(other.Name)}, own.Type}
+		// Qualified, since an alias would hide a column of its name, and Spark too calls columns _c0.
+		column := sharedColumn{own.Name, [2]string{"_t." + types.QuoteName(own.Name), "_t." + types.QuoteName(other.Name)}, own.Type}
 		if !sameType {
 			if column.typ, err = types.Common(own.Type, other.Type); err != nil {
 				continue
@@ -115,8 +127,8 @@ func (c *comparing) compareColumns(ctx context.Context) error {
 		}
 		c.shared = append(c.shared, column)
 	}
-	for _, other := range replica {
-		if find(source, other.Name) < 0 {
+	for at, other := range replica {
+		if !slices.Contains(pairs, at) {
 			c.note("column", other.Name, "", other.Type.String(), true)
 		}
 	}

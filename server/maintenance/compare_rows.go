@@ -19,6 +19,9 @@ const maxNamedPartitions = 1000
 
 // column returns the position of a shared column.
 func (c *comparing) column(name string) int {
+	if at := slices.IndexFunc(c.shared, func(s sharedColumn) bool { return s.name == name }); at >= 0 {
+		return at
+	}
 	return slices.IndexFunc(c.shared, func(s sharedColumn) bool { return strings.EqualFold(s.name, name) })
 }
 
@@ -42,7 +45,7 @@ func (c *comparing) both(outputs, condition, groupBy string) (string, error) {
 		for i, column := range c.shared {
 			renamed[i] = fmt.Sprintf("%s AS _c%d", column.exprs[side], i)
 		}
-		sides[side] = fmt.Sprintf("SELECT %d AS _side, %s FROM (SELECT %s FROM %s.t%[1]d WHERE %[5]s) WHERE %s %s",
+		sides[side] = fmt.Sprintf("SELECT %d AS _side, %s FROM (SELECT %s FROM (SELECT * FROM %s.t%[1]d WHERE %[5]s) AS _t) WHERE %s %s",
 			side, outputs, list(renamed), overlayDatabase, matches, condition, groupBy)
 	}
 	return "(" + sides[0] + " UNION ALL " + sides[1] + ")", nil

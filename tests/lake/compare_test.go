@@ -34,6 +34,21 @@ func TestCompareTables(t *testing.T) {
 	}
 }
 
+func TestCompareColumnsAndContainers(t *testing.T) {
+	s := start(t, "")
+	for i, c := range []struct{ source, replica, differs string }{
+		{"1 AS x, 2 AS _c0", "1 AS x, 3 AS _c0", "1"}, {"1 AS x, 2 AS _c0", "2 AS _c0, 1 AS x", "0"},
+		{"1 AS v, 1 AS V", "1 AS v", "1"}, {"1 AS V, 2 AS v", "2 AS v, 1 AS V", "0"}, {"1 AS V", "1 AS v", "0"},
+		{"[nan] AS x", "[-nan] AS x", "0"},
+		{"map('a', 1, 'b', 2) AS x", "map('b', 2, 'a', 1) AS x", "0"}, {"map('a', 1, 'b', 2) AS x", "map('b', 1, 'a', 2) AS x", "1"},
+	} {
+		name := string(rune('a' + i))
+		s.Query(t, "INSERT INTO FUNCTION file('"+name+"1.parquet') SELECT "+c.source+" FROM numbers(3)")
+		s.Query(t, "INSERT INTO FUNCTION file('"+name+"2.parquet') SELECT "+c.replica+" FROM numbers(3)")
+		s.Expect(t, "SELECT count() > 0 FROM compareTables('"+name+"1.parquet', '"+name+"2.parquet') WHERE decides", c.differs)
+	}
+}
+
 func TestCheckFilters(t *testing.T) {
 	s := start(t, "")
 	last := strings.TrimSpace(s.Query(t, "SELECT max(event_date) FROM icebergLocal('events')"))
