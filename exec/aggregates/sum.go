@@ -14,10 +14,10 @@ func init() {
 	Register(
 		Function{Name: "count", Regroups: true, AnyCase: true, MaxArgs: 1, NeverNull: true, Bind: bindCount,
 			Doc: "Counts rows, or the values that are not NULL."},
-		Function{Name: "sum", Regroups: true, AnyCase: true, MinArgs: 1, MaxArgs: 1, Bind: bindTotal(false),
+		Function{Name: "sum", Regroups: true, AnyCase: true, MinArgs: 1, MaxArgs: 1, Bind: bindSum,
 			Doc: "Adds numbers. Integers wrap at 64 bits."},
-		Function{Name: "avg", Regroups: true, AnyCase: true, MinArgs: 1, MaxArgs: 1, Bind: bindTotal(true),
-			Doc: "Gives the arithmetic mean."},
+		Function{Name: "avg", Regroups: true, AnyCase: true, MinArgs: 1, MaxArgs: 1, Bind: bindAverage,
+			Doc: "Gives the arithmetic mean of numbers or times."},
 	)
 }
 
@@ -37,23 +37,21 @@ func bindCount(*query.Context, []*vector.Vector, []*types.Type) (Bound, error) {
 
 func add[T types.Number](into, from *T) { *into += *from }
 
-func bindTotal(mean bool) func(*query.Context, []*vector.Vector, []*types.Type) (Bound, error) {
-	return func(_ *query.Context, _ []*vector.Vector, args []*types.Type) (Bound, error) {
-		t := args[0]
-		if !t.IsNumber() && (mean || !t.IsEnum()) {
-			return Bound{}, fault.IllegalTypeOfArgument.Errorf("illegal type %s of argument", t)
-		}
-		if t.Kind == types.Decimal {
-			return decimalTotal(t, mean), nil
-		}
-		return [...]func(bool) Bound{
-			types.U8: total[uint64, uint8], types.U16: total[uint64, uint16],
-			types.U32: total[uint64, uint32], types.U64: total[uint64, uint64],
-			types.I8: total[int64, int8], types.I16: total[int64, int16],
-			types.I32: total[int64, int32], types.I64: total[int64, int64],
-			types.F32: total[float64, float32], types.F64: total[float64, float64],
-		}[t.Layout()](mean), nil
+func bindSum(_ *query.Context, _ []*vector.Vector, args []*types.Type) (Bound, error) {
+	t := args[0]
+	if !t.IsNumber() && !t.IsEnum() {
+		return Bound{}, fault.IllegalTypeOfArgument.Errorf("illegal type %s of argument", t)
 	}
+	if t.Kind == types.Decimal {
+		return decimalTotal(t, false), nil
+	}
+	return [...]func() Bound{
+		types.U8: total[uint64, uint8], types.U16: total[uint64, uint16],
+		types.U32: total[uint64, uint32], types.U64: total[uint64, uint64],
+		types.I8: total[int64, int8], types.I16: total[int64, int16],
+		types.I32: total[int64, int32], types.I64: total[int64, int64],
+		types.F32: total[float64, float32], types.F64: total[float64, float64],
+	}[t.Layout()](), nil
 }
 
 // counted is a sum and the number of its terms.
@@ -62,10 +60,7 @@ type counted[Sum any] struct {
 	count uint64
 }
 
-func total[Sum uint64 | int64 | float64, T types.Number](mean bool) Bound {
-	if mean {
-		return average[Sum, T]()
-	}
+func total[Sum uint64 | int64 | float64, T types.Number]() Bound {
 	result := types.Float64
 	switch half := Sum(1) / 2; {
 	case half == 0 && half-1 < 0:
@@ -86,28 +81,6 @@ func total[Sum uint64 | int64 | float64, T types.Number](mean bool) Bound {
 		},
 		Merge: add[Sum],
 	}.Bound(types.Of(result))
-}
-
-func average[Sum, T types.Number]() Bound {
-	return Fold[counted[Sum]]{
-		Update: func(_ *vector.Arena, states []counted[Sum], groups Groups, args []*vector.Vector) {
-			values := vector.Values[T](args[0])
-			if groups.IDs == nil {
-				states[0].sum += simd.Sum[Sum](values)
-				states[0].count += uint64(len(values))
-				return
-			}
-			for i, group := range groups.IDs[:len(values)] {
-				state := &states[group]
-				state.sum += Sum(values[i])
-				state.count++
-			}
-		},
-		Merge: func(into, from *counted[Sum]) { into.sum, into.count = into.sum+from.sum, into.count+from.count },
-		Result: func(out *vector.Builder, state *counted[Sum]) {
-			vector.Append(out, float64(state.sum)/float64(state.count))
-		},
-	}.Bound(types.Of(types.Float64))
 }
 
 // decimalSum adds in 64 bits, and carries into 128 only when that overflows.

@@ -26,6 +26,19 @@ func Common(all ...*Type) (*Type, error) {
 	return common.WithNullable(canBeNull), nil
 }
 
+// Compromise returns Int64 or Float64 for numbers that have no Common type, and otherwise nil. It does not hold all
+// their values, so conversions to it must be checked.
+func Compromise(all ...*Type) *Type {
+	if _, err := Common(all...); err == nil || !every(all, func(t *Type) bool { return t.IsInteger() || t.IsFloat() || t.Kind == Nothing }) {
+		return nil
+	}
+	kind := Int64
+	if slices.ContainsFunc(all, (*Type).IsFloat) {
+		kind = Float64
+	}
+	return Of(kind).WithNullable(slices.ContainsFunc(all, func(t *Type) bool { return t.Nullable }))
+}
+
 func every(all []*Type, holds func(*Type) bool) bool {
 	return !slices.ContainsFunc(all, func(t *Type) bool { return !holds(t) })
 }

@@ -81,6 +81,7 @@ func (s *scope) bindGroupBy(clause *ast.GroupBy, selected []term) error {
 			all = append(all, s.inferKeys(t)...)
 		}
 	}
+	all = slices.DeleteFunc(all, func(key int) bool { return g.keys[key].Kind == expr.Constant }) // which has no subtotal
 	switch g.listed = clause.Sets != nil; clause.Kind {
 	case ast.GroupRollup:
 		for size := len(all); size >= 0; size-- {

@@ -148,9 +148,9 @@ func (s *scope) bindUsing(node *plan.Join, join *ast.Join, sides [2]relation) (r
 	pairs, _ = usingColumns(join.Using, &sides) // as above, now converted
 	hasLeft := s.IDs.Column("has left row", types.Of(types.UInt8))
 	sides[0].node.(*plan.Project).Add(hasLeft, integerConstant(hasLeft.Type, 1))
-	var merged []visibleColumn
+	merged := make([]visibleColumn, len(pairs))
 	merging := &plan.Project{Unary: plan.Over(node)}
-	for _, pair := range pairs {
+	for i, pair := range pairs {
 		left, right := pair[0].Ref(), pair[1].Ref()
 		node.Keys = append(node.Keys, plan.JoinKey{Left: left, Right: right})
 		value := left
@@ -161,8 +161,8 @@ func (s *scope) bindUsing(node *plan.Join, join *ast.Join, sides [2]relation) (r
 				return relation{}, err
 			}
 		}
-		merged = append(merged, visibleColumn{Column: s.IDs.Column(pair[0].Name, value.Type), table: pair[0].table})
-		merging.Add(merged[len(merged)-1].Column, value)
+		merged[i] = visibleColumn{Column: s.IDs.Column(pair[0].Name, value.Type), table: pair[0].table}
+		merging.Add(merged[i].Column, value)
 		pair[0].shadowed, pair[1].shadowed = true, true
 	}
 	if last := len(node.Keys) - 1; join.Strictness == ast.Asof {
@@ -173,6 +173,6 @@ func (s *scope) bindUsing(node *plan.Join, join *ast.Join, sides [2]relation) (r
 	for _, column := range node.Columns() {
 		merging.Add(column, column.Ref())
 	}
-	r.node, r.columns = merging, append(merged, r.columns...)
+	r.node, r.columns = merging, slices.Concat(merged, r.columns)
 	return r, nil
 }

@@ -97,6 +97,9 @@ func (s *scope) unify(branches []plan.Node) ([]expr.Column, error) {
 	}
 	for i, all := range byColumn {
 		common, err := types.Common(all...)
+		if t := types.Compromise(all...); t != nil {
+			common, err = t, nil
+		}
 		if outputs[i] = s.IDs.Column(outputs[i].Name, common); err != nil {
 			return nil, err
 		}
@@ -113,7 +116,12 @@ func (s *scope) unify(branches []plan.Node) ([]expr.Column, error) {
 func (s *scope) convert(node plan.Node, to []*types.Type) (_ plan.Node, err error) {
 	terms := termsOf(node.Columns())
 	for i, t := range terms {
-		if terms[i].Expr, err = expr.Cast(s.q, t.Expr, to[i]); err != nil {
+		if t.Type.IsInteger() && types.Compromise(t.Type, to[i]) != nil {
+			terms[i].Expr, err = expr.NewCall(s.q, "accurateCast", t.Expr, expr.Text(to[i].String()))
+		} else {
+			terms[i].Expr, err = expr.Cast(s.q, t.Expr, to[i])
+		}
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -206,6 +206,12 @@ func (s *scope) inSubquery(left *expr.Expr, query ast.Query) (*expr.Expr, error)
 	if len(columns) > 1 && (left.Type.Kind != types.Tuple || len(left.Type.Elems) != len(columns)) {
 		return nil, fault.NumberOfColumnsDoesntMatch.Errorf("the subquery of IN has %d columns, and the left side is %s", len(columns), left.Type)
 	}
+	if t := columns[0].Type; left.Type.IsDate() && t.IsDateTime() || left.Type.IsDateTime() && t.IsDate() {
+		// ClickHouse converts the left side here, though it converts the members of a list.
+		if left, err = expr.Cast(s.q, left, t.WithNullable(left.Type.Nullable)); err != nil {
+			return nil, err
+		}
+	}
 	if c != nil {
 		return s.inCorrelated(left, node, columns, c)
 	}

@@ -12,6 +12,7 @@ import (
 	"hash/crc64"
 	"math/bits"
 
+	xxhash32 "github.com/OneOfOne/xxhash"
 	"github.com/cespare/xxhash/v2"
 	"github.com/dchest/siphash"
 	"github.com/go-faster/city"
@@ -35,16 +36,19 @@ type hasher struct {
 	narrow, mixesNumbers bool
 }
 
+func narrowHasher(sum func([]byte) uint32) hasher {
+	return hasher{bytes: func(s []byte) uint64 { return uint64(sum(s)) }, combine: func(x, y uint64) uint64 { return intHash32(x) ^ y }, narrow: true}
+}
+
 func init() {
 	for name, h := range map[string]hasher{
-		"cityHash64": {bytes: city.CH64, combine: combineCity, mixesNumbers: true},
-		"sipHash64":  {bytes: func(s []byte) uint64 { return siphash.Hash(0, 0, s) }},
-		"xxHash64":   {bytes: xxhash.Sum64, combine: combineCity},
-		"xxh3":       {bytes: xxh3.Hash, combine: combineCity},
-		"halfMD5":    {bytes: func(s []byte) uint64 { sum := md5.Sum(s); return binary.BigEndian.Uint64(sum[:]) }},
-		"murmurHash3_32": {
-			bytes: func(s []byte) uint64 { return uint64(murmur3.Sum32(s)) }, combine: func(x, y uint64) uint64 { return intHash32(x) ^ y }, narrow: true,
-		},
+		"cityHash64":     {bytes: city.CH64, combine: combineCity, mixesNumbers: true},
+		"sipHash64":      {bytes: func(s []byte) uint64 { return siphash.Hash(0, 0, s) }},
+		"xxHash64":       {bytes: xxhash.Sum64, combine: combineCity},
+		"xxh3":           {bytes: xxh3.Hash, combine: combineCity},
+		"halfMD5":        {bytes: func(s []byte) uint64 { sum := md5.Sum(s); return binary.BigEndian.Uint64(sum[:]) }},
+		"xxHash32":       narrowHasher(xxhash32.Checksum32),
+		"murmurHash3_32": narrowHasher(murmur3.Sum32),
 		"murmurHash3_64": {
 			bytes: func(s []byte) uint64 { x, y := murmur3.Sum128(s); return x ^ y }, combine: func(x, y uint64) uint64 { return intHash64(x) ^ y },
 		},

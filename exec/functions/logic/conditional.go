@@ -56,6 +56,9 @@ func multiIf(c *scalar.Call) scalar.Bound {
 			return c.Illegal(i)
 		}
 	}
+	if t := compromise(branches); t != nil {
+		return chooseChecked(c, "multiIf", positions, t)
+	}
 	if bound, needed := c.Unify(positions...); needed {
 		return bound
 	}
@@ -69,6 +72,33 @@ func multiIf(c *scalar.Call) scalar.Bound {
 		}
 		return chooser.choose(a, masks, values)
 	})
+}
+
+func compromise(branches []functions.Arg) *types.Type {
+	all := make([]*types.Type, len(branches))
+	for i, branch := range branches {
+		all[i] = branch.Type
+	}
+	return types.Compromise(all...)
+}
+
+// chooseChecked chooses among numbers that no type holds together, such as a count and a sum. A second choice, among
+// flags, tells whether converting changed a value that was taken.
+func chooseChecked(c *scalar.Call, function string, positions []int, t *types.Type) scalar.Bound {
+	values, changed := c.Terms(0), c.Terms(0)
+	for _, i := range positions {
+		values[i] = c.Cast(c.Arg(i), t.WithNullable(c.Type(i).Nullable))
+		if changed[i] = c.Apply("less", c.Arg(i), c.Arg(i)); c.Type(i).IsInteger() { // 0, or NULL
+			changed[i] = c.Apply("notEquals", c.Arg(i), values[i])
+		}
+	}
+	chosen := c.Apply(function, values...)
+	return c.Return(c.Derive(chosen.Type, func(a *vector.Arena, both scalar.Args) *vector.Vector {
+		if simd.Any(both[1].Truth(a)) {
+			c.Fail(fault.CannotConvertType, "a value does not fit %s; cast the branches to one type", t.NotNull())
+		}
+		return both[0]
+	}, chosen, c.Apply(function, changed...)))
 }
 
 func caseOf(c *scalar.Call) scalar.Bound {

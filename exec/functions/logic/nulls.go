@@ -62,6 +62,9 @@ func coalesce(c *scalar.Call) scalar.Bound {
 	if positions == nil {
 		return scalar.Bound{Constant: vector.Default(types.Null)}
 	}
+	if t := compromise(candidates); t != nil {
+		return chooseChecked(c, "coalesce", positions, t)
+	}
 	t, convert := c.Common(candidates...).WithNullable(nullable), make([]*types.Type, len(c.Args))
 	for _, i := range positions {
 		convert[i] = t.WithNullable(c.Type(i).Nullable)

@@ -2,11 +2,16 @@
 package session
 
 import (
+	"math/bits"
+	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"floegate/exec/fault"
 	"floegate/exec/functions/scalar"
 	"floegate/exec/query"
+	"floegate/exec/settings"
 	"floegate/exec/simd"
 	"floegate/exec/types"
 	"floegate/exec/vector"
@@ -32,6 +37,8 @@ func init() {
 	family.Add("uptime", "", "Gives the seconds since the node started.", func(c *scalar.Call) scalar.Bound {
 		return scalar.ConstantInt(scalar.UInt32, int64(c.Query.Start.Sub(c.Query.Node.Started)/time.Second))
 	})
+
+	family.Add("getSetting", "const string", "Gives the value of a setting.", getSetting)
 
 	family.Add("toTypeName", "any", "Gives the name of a value's type.", func(c *scalar.Call) scalar.Bound {
 		return scalar.ConstantText(c.Type(0).String())
@@ -66,6 +73,28 @@ func init() {
 	})
 	family.Add("sleep", "const number", "Waits that many seconds, at most 3, for each block.", sleep(false), scalar.Volatile)
 	family.Add("sleepEachRow", "const number", "Waits that many seconds for each row, at most 3 for a block.", sleep(true), scalar.Volatile)
+}
+
+func getSetting(c *scalar.Call) scalar.Bound {
+	all, name := c.Query.Settings.List(), c.Text(0, "")
+	at := slices.IndexFunc(all, func(entry settings.Entry) bool { return entry.Name == name })
+	if at < 0 {
+		return c.Fail(fault.UnknownSetting, "there is no setting %s", types.Quote(name))
+	}
+	value, kind := all[at].Value, all[at].Type
+	t := scalar.String
+	switch n, err := strconv.ParseUint(value, 10, 64); {
+	case kind == "String" || value == "":
+	case kind == "Bool":
+		t = types.Of(types.Bool)
+	case strings.HasPrefix(kind, "Float") || kind == "Seconds":
+		t = scalar.Float64
+	case err == nil: // in the narrowest type, as a literal would be
+		t = types.IntegerOf(1<<bits.Len(uint(bits.Len64(n|1)-1)/8), false)
+	case kind == "Int64":
+		t = scalar.Int64
+	}
+	return c.Return(c.Cast(scalar.TextLiteral(value), t))
 }
 
 func fixed(text func(*query.Context) string) scalar.Binder {
