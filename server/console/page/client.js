@@ -39,8 +39,10 @@ export async function run(sql, parameters, signal) {
       for (const line of pieces) lines.push(line);
     }
   } catch (error) {
-    const tag = lines.indexOf(`${response.headers.get("X-ClickHouse-Exception-Tag")}\r`);
-    throw tag < 0 || signal.aborted ? error : new Error(lines[tag + 1]);
+    // A browser may drop the end of a broken transfer, which is where the reason is.
+    const logged = "SELECT exception_code, exception FROM system.query_log WHERE query_id = {id:String}";
+    const [record] = signal.aborted ? [] : await ask(logged, { id: parameters.query_id });
+    throw record?.exception ? new Error(`Code: ${record.exception_code}. ${record.exception}`) : error;
   }
   await reader.cancel();
   if (rest) lines.push(rest);
