@@ -163,7 +163,7 @@ func mayShareKeys(keys []*schema.Field, deletes, data *dataFile) bool {
 }
 
 // findKeys looks for the key columns in the newest schema that has them, since they may have been dropped since.
-func (x *deleteIndex) findKeys(equality *scan.EqualityDeletes, ids []int32, spec *partitionSpec, data *dataFile) (err error) {
+func (x *deleteIndex) findKeys(equality *scan.EqualityDeletes, ids []int32, spec *partitionSpec, data *dataFile) error {
 	if len(ids) == 0 {
 		return violation("an equality delete file names no columns")
 	}
@@ -179,13 +179,11 @@ func (x *deleteIndex) findKeys(equality *scan.EqualityDeletes, ids []int32, spec
 		}
 		nullable := *key
 		nullable.Type = key.Type.OrNull()
-		inData := nullable
-		if at := spec.identity(key.ID); at >= 0 {
-			if inData.Default, err = decodeValue(inData.Type, data.partition[at]); err != nil {
-				return err
-			}
+		inData, err := spec.withValues(&nullable, data)
+		if err != nil {
+			return err
 		}
-		equality.Keys, equality.DataKeys = append(equality.Keys, &nullable), append(equality.DataKeys, &inData)
+		equality.Keys, equality.DataKeys = append(equality.Keys, &nullable), append(equality.DataKeys, inData)
 	}
 	return nil
 }

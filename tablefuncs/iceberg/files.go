@@ -7,6 +7,7 @@ import (
 	"floegate/exec/fault"
 	"floegate/exec/vector"
 	"floegate/tablefuncs/scan"
+	"floegate/tablefuncs/schema"
 )
 
 // dataFiles is a manifest of data files in one query. It implements scan.Files.
@@ -49,13 +50,21 @@ func (d *dataFiles) Describe(_ context.Context, i int, columns []int) (scan.File
 	}
 	for _, column := range columns {
 		field := d.table.schema.columns[column]
-		if at := d.spec.identity(field.ID); at >= 0 {
+		filled, err := d.spec.withValues(field, data)
+		switch {
+		case err != nil:
+			return file, err
+		case filled == field:
+		case field.Type.IsContainer():
+			if file.Fields == nil {
+				file.Fields = map[int]*schema.Field{}
+			}
+			file.Fields[column] = filled
+		default:
 			if file.Constants == nil {
 				file.Constants = map[int]*vector.Vector{}
 			}
-			if file.Constants[column], err = decodeValue(field.Type, data.partition[at]); err != nil {
-				return file, err
-			}
+			file.Constants[column] = filled.Default
 		}
 	}
 	index, err := d.deletes()

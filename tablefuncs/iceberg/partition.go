@@ -54,6 +54,39 @@ func (s *partitionSpec) identity(column int32) int {
 	})
 }
 
+// withValues returns a field whose defaults, at any depth, are a file's identity partition values. It returns f itself
+// if there are none.
+func (s *partitionSpec) withValues(f *schema.Field, file *dataFile) (_ *schema.Field, err error) {
+	if at := s.identity(f.ID); at >= 0 {
+		filled := *f
+		filled.Default, err = decodeValue(f.Type, file.partition[at])
+		return &filled, err
+	}
+	if f.Type.Kind != types.Tuple { // nothing inside a list or a map can be a partition's source
+		return f, nil
+	}
+	parts := make([]*schema.Field, len(f.Fields))
+	for i, part := range f.Fields {
+		if parts[i], err = s.withValues(part, file); err != nil {
+			return nil, err
+		}
+	}
+	if slices.Equal(parts, f.Fields) {
+		return f, nil
+	}
+	whole := vector.NewBuilder(f.Type, nil)
+	for i, value := range f.Missing().Children {
+		if parts[i] != f.Fields[i] {
+			value = parts[i].Default
+		}
+		whole.Child(i).Append(value)
+	}
+	whole.EndNested()
+	filled := *f
+	filled.Fields, filled.Default = parts, whole.Vector()
+	return &filled, nil
+}
+
 // storedNames returns what a manifest calls each of the spec's fields. Avro's rules may have changed the names.
 func (s *partitionSpec) storedNames(reader *ocf.Reader) ([]string, error) {
 	if len(s.Fields) == 0 {

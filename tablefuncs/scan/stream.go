@@ -28,7 +28,7 @@ func (t *task) openStream() (err error) {
 	var fields []*schema.Field
 	for position, needed := range s.needs(t.unproven()) {
 		if opened.columns[position] = -1; needed && t.constants[position] == nil && s.field(position) != nil {
-			opened.columns[position], fields = len(fields), append(fields, s.field(position))
+			opened.columns[position], fields = len(fields), append(fields, t.fileField(position))
 		}
 	}
 	if !t.Deletes.empty() {

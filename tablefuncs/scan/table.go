@@ -78,7 +78,9 @@ type File struct {
 	Streamed bool
 	// Constants are the one-row values of the columns that need not be read, such as partition columns.
 	Constants map[int]*vector.Vector
-	Deletes   Deletes
+	// Fields replace some of the table's columns, with other defaults for the parts that the file lacks.
+	Fields  map[int]*schema.Field
+	Deletes Deletes
 }
 
 // Place is an object in the table's store.

@@ -1,6 +1,7 @@
 package scan
 
 import (
+	"cmp"
 	"slices"
 	"sync"
 
@@ -86,6 +87,11 @@ func (s *scanner) field(position int) *schema.Field {
 	return nil
 }
 
+// fileField is field, as this file is to be read.
+func (t *task) fileField(position int) *schema.Field {
+	return cmp.Or(t.Fields[t.scanner.tableIndex[position]], t.scanner.field(position))
+}
+
 func (t *task) openFile() ([]*group, error) {
 	s := t.scanner
 	if t.Answer != nil {
@@ -106,7 +112,7 @@ func (t *task) openFile() ([]*group, error) {
 	}
 	t.projections, t.bounds = make([]*parquet.Projection, len(s.Columns)), make([]func() *prune.Bounds, len(s.Columns))
 	for position, constant := range t.constants {
-		if field := s.field(position); field != nil && constant == nil {
+		if field := t.fileField(position); field != nil && constant == nil {
 			if t.projections[position], err = t.file.Project(s.q, field); err != nil {
 				return nil, err
 			}

@@ -100,12 +100,16 @@ func NewIceberg(t testing.TB, folder string, columns ...string) *Iceberg {
 	return table
 }
 
-// SetSchema takes optional columns, each as "id name type".
+// SetSchema takes optional columns, each as "id name type". A nested type is JSON without spaces.
 func (x *Iceberg) SetSchema(columns ...string) {
 	var fields []Object
 	for _, column := range columns {
 		words := strings.Fields(column)
-		fields = append(fields, Object{"id": json.Number(words[0]), "name": words[1], "type": words[2], "required": false})
+		field := Object{"id": json.Number(words[0]), "name": words[1], "type": words[2], "required": false}
+		if strings.HasPrefix(words[2], "{") {
+			field["type"] = json.RawMessage(words[2])
+		}
+		fields = append(fields, field)
 	}
 	x.schemas = append(x.schemas, Object{"schema-id": len(x.schemas), "type": "struct", "fields": fields})
 }
