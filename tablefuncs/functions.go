@@ -47,9 +47,10 @@ func Functions() (all []*source.Function) {
 		all = append(all, s.function(name, fmt.Sprintf("%s(cluster, %s) reads %s, on a cluster's nodes.", name, usage, doc), open))
 	}
 	for _, format := range lakeFormats {
-		add(format.name, format.what+" on S3, or where storage_type says", signature{kind: storage.S3, anyStorage: true}, format.open)
+		open := withStructure(format.open)
+		add(format.name, format.what+" on S3, or where storage_type says", signature{kind: storage.S3, anyStorage: true}, open)
 		for _, kind := range lakeStorages {
-			add(format.name+storages[kind].suffix, fmt.Sprintf("%s in %s storage", format.what, kind), signature{kind: kind}, format.open)
+			add(format.name+storages[kind].suffix, fmt.Sprintf("%s in %s storage", format.what, kind), signature{kind: kind}, open)
 		}
 	}
 	for _, kind := range slices.Sorted(maps.Keys(storages)) {

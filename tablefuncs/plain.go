@@ -5,7 +5,6 @@ import (
 	"io"
 
 	"floegate/exec/fault"
-	"floegate/exec/types"
 	"floegate/tablefuncs/files"
 	"floegate/tablefuncs/scan"
 	"floegate/tablefuncs/storage"
@@ -13,11 +12,8 @@ import (
 
 func openFiles(ctx context.Context, r *request) (_ *scan.Table, err error) {
 	options := files.Options{Format: r.Format, Compression: r.Compression}
-	if r.Structure != "" {
-		if options.Fields, err = types.ParseStructure(r.Structure); err != nil {
-			// The parser's message would quote the argument, which may be a misplaced secret.
-			return nil, fault.CodeOf(err).Errorf("cannot parse the structure argument; its form is 'name Type, ...'")
-		}
+	if options.Fields, err = r.declaredFields(); err != nil {
+		return nil, err
 	}
 	if r.Location.Kind == storage.Local && (r.Location.Path == "-" || r.Location.Path == "stdin") {
 		if options.Input = environmentOf(ctx).takeStdin(); options.Input == nil {
