@@ -17,7 +17,7 @@ type Result struct {
 	NetworkCompression string `name:"network_compression_method" default:"LZ4" oneof:"LZ4,LZ4HC,ZSTD,NONE" doc:"Codec of a native connection that asks for compression."`
 	HTTPCompression    bool   `name:"enable_http_compression" default:"0" doc:"Compress an HTTP response as Accept-Encoding allows."`
 	HTTPProgress       bool   `name:"send_progress_in_http_headers" default:"0" doc:"Send X-ClickHouse-Progress headers while an HTTP query runs."`
-	HTTPProgressMillis int `name:"http_headers_progress_interval_ms" default:"100" doc:"The first interval between those headers; it doubles after every four."`
+	HTTPProgressMillis int    `name:"http_headers_progress_interval_ms" default:"100" doc:"The first interval between those headers; it doubles after every four."`
 	HTTPWaitForEnd     bool   `name:"http_wait_end_of_query" default:"0" doc:"Hold an HTTP response back until the query has ended."`
 }
 

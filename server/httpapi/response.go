@@ -27,7 +27,7 @@ const (
 // response is the body of an answer to a query.
 type response struct {
 	w       http.ResponseWriter
-	header http.Header
+	header  http.Header
 	control *http.ResponseController
 	result  *session.Result
 	// encoding is a Content-Encoding, and framed asks for the native protocol's compression.
