@@ -7,6 +7,7 @@ package tablefuncs
 import (
 	"context"
 	"io"
+	"os"
 	"sync"
 
 	"floegate/tablefuncs/cache"
@@ -40,7 +41,9 @@ type Environment struct {
 	Access *storage.Access
 	Caches cache.Caches
 
-	stdin       io.Reader
+	stdin io.Reader
+	// spooled keeps a copy of stdin open.
+	spooled     *os.File
 	mu          sync.RWMutex
 	collections map[string]Collection
 }

@@ -2,7 +2,9 @@ package tablefuncs
 
 import (
 	"context"
+	"fmt"
 	"io"
+	"os"
 
 	"floegate/exec/fault"
 	"floegate/tablefuncs/files"
@@ -16,7 +18,8 @@ func openFiles(ctx context.Context, r *request) (_ *scan.Table, err error) {
 		return nil, err
 	}
 	if r.Location.Kind == storage.Local && (r.Location.Path == "-" || r.Location.Path == "stdin") {
-		if options.Input = environmentOf(ctx).takeStdin(); options.Input == nil {
+		e := environmentOf(ctx)
+		if options.Input, options.Spool = e.takeStdin(), e.spool; options.Input == nil {
 			return nil, fault.BadArguments.Errorf("standard input can be read only by floegate local, and only once")
 		}
 	}
@@ -28,6 +31,17 @@ func (e *Environment) takeStdin() (stdin io.Reader) {
 	defer e.mu.Unlock()
 	stdin, e.stdin = e.stdin, nil
 	return stdin
+}
+
+// spool unlinks its file at once, so that nothing is left behind however the process ends.
+func (e *Environment) spool(stdin io.Reader) (path string, err error) {
+	if e.spooled, err = os.CreateTemp("", "floegate-stdin-"); err != nil {
+		return "", err
+	}
+	if err = os.Remove(e.spooled.Name()); err == nil {
+		_, err = io.Copy(e.spooled, stdin)
+	}
+	return fmt.Sprint("/dev/fd/", e.spooled.Fd()), err
 }
 
 func environmentOf(ctx context.Context) *Environment {

@@ -28,6 +28,8 @@ type Options struct {
 	Delimiter byte
 	// Input is read in place of any file.
 	Input io.Reader
+	// Spool copies an Input that cannot be read in one pass to a local file, and returns its path.
+	Spool func(io.Reader) (string, error)
 }
 
 var formatOfExtension = map[string]string{
@@ -115,12 +117,22 @@ func (b *builder) chooseFormat(ctx context.Context) error {
 		b.text.Compression, b.text.Delimiter, b.Format = b.options.Compression, cmp.Or(b.options.Delimiter, b.text.Delimiter), b.text
 	case !strings.EqualFold(name, "Parquet"):
 		return fault.NotImplemented.Errorf("files in %s format cannot be read; Parquet, CSV, TSV and JSONEachRow can", name)
-	case b.Input != nil:
-		return fault.NotImplemented.Errorf("Parquet cannot be read from a stream; name the file")
 	case b.options.Compression != "" && b.options.Compression != "none":
 		return fault.NotImplemented.Errorf("a Parquet file has its own compression, and cannot be read inside another")
+	case b.Input != nil:
+		return b.spool(ctx)
 	}
 	return nil
+}
+
+// spool turns the input into a file, since Parquet's footer comes last.
+func (b *builder) spool(ctx context.Context) (err error) {
+	if b.Location.Path, err = b.options.Spool(b.Input); err != nil {
+		return fault.CannotOpenFile.Errorf("cannot copy standard input to a temporary file: %w", err)
+	}
+	b.Input = nil
+	b.objects, err = glob(ctx, b.Location)
+	return err
 }
 
 func (b *builder) findFields(ctx context.Context) error {

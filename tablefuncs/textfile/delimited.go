@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"floegate/exec/fault"
 	"floegate/exec/text"
@@ -162,6 +163,8 @@ func (f *Format) delimiterHint(line []byte) string {
 		return "; if semicolons separate the fields, use the CSV format with format_csv_delimiter = ';'"
 	case f.Delimiter != '\t' && bytes.Contains(line, []byte{'\t'}):
 		return "; if tabs separate the fields, use the TSV format"
+	case f.Delimiter == '\t' && bytes.Contains(line, []byte{','}) && !bytes.ContainsAny(line, "\t[({") && !bytes.Contains(line, []byte(", ")):
+		return "; if commas separate the fields, use the CSV format" // those of a list or a sentence do not count
 	}
 	return ""
 }
@@ -197,6 +200,18 @@ func columnNames(header []string) []string {
 	return header
 }
 
+// respell gives a column's name to a header's word that differs from it only in case or by spaces around it.
+func (f *Format) respell(header []string) {
+	for i, word := range header {
+		at := slices.IndexFunc(f.Columns, func(name string) bool {
+			return strings.EqualFold(name, strings.TrimSpace(word)) && !slices.Contains(header, name)
+		})
+		if at >= 0 && !slices.Contains(f.Columns, word) {
+			header[i] = f.Columns[at]
+		}
+	}
+}
+
 // parseTypes returns nil unless every cell names a type.
 func (f *Format) parseTypes(cells []cell) (all []*types.Type) {
 	for _, name := range f.texts(cells) {
@@ -216,15 +231,19 @@ func (p *parts) readHeader(whole piece) (records []byte, err error) {
 	if err != nil {
 		return nil, err
 	}
-	names := columnNames(f.texts(first))
+	header, expected := f.texts(first), f.HeaderLines > 0 || f.ExpectsNames && f.isWords(first)
+	if expected {
+		f.respell(header)
+	}
+	names := columnNames(slices.Clone(header))
 	stored := slices.DeleteFunc(slices.Clone(f.Columns), func(name string) bool { return slices.Contains(f.Omittable, name) })
 	known := 0
-	for _, name := range f.texts(first) {
+	for _, name := range header {
 		if slices.Contains(f.Columns, name) {
 			known++
 		}
 	}
-	looksLikeNames := known > 0 && (known >= len(stored) || !slices.ContainsFunc(names, func(name string) bool { return !slices.Contains(f.Columns, name) }))
+	looksLikeNames := known > 0 && (expected || known >= len(stored) || !slices.ContainsFunc(names, func(name string) bool { return !slices.Contains(f.Columns, name) }))
 	switch records = whole.data; {
 	case len(first) == 0:
 		names = stored

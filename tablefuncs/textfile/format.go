@@ -31,6 +31,8 @@ type Format struct {
 	// HeaderLines is 1 for names, and 2 for names and types. If it is 0, DetectHeader may still find names.
 	HeaderLines  int
 	DetectHeader bool
+	// ExpectsNames is set if the first file had a header. A line of words with one known name is then another file's.
+	ExpectsNames bool
 	// Compression is empty to go by each file's extension.
 	Compression string
 	// Columns are the names of the fields of a line, in order. A file may leave out all those of Omittable.

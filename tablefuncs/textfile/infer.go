@@ -177,6 +177,8 @@ type sample struct {
 	// row has a part for each column, and leaves out the first two records, which may be a header.
 	row  shape
 	head [][]cell
+	// unquoted is row as it would be without quotes, which some writers put around every field.
+	unquoted []shape
 }
 
 func (s *sample) add(p piece) (err error) {
@@ -196,6 +198,7 @@ func (s *sample) add(p piece) (err error) {
 		case s.rows == 0 && len(cells) == 1 && !cells[0].quoted && f.delimiterHint(cells[0].text) != "":
 			return p.errorAt(data, fault.CannotExtractTableStructure.Errorf("the line has one field%s; otherwise give the structure", f.delimiterHint(cells[0].text)))
 		case s.rows == 0:
+			s.unquoted = make([]shape, len(cells))
 			for range cells {
 				s.row.parts = append(s.row.parts, new(shape))
 			}
@@ -214,19 +217,32 @@ func (s *sample) add(p piece) (err error) {
 func (s *sample) addCells(cells []cell) {
 	for i, c := range cells {
 		s.format.addCell(s.row.parts[i], c)
+		s.format.addCell(&s.unquoted[i], cell{text: c.text})
 	}
+}
+
+func (s *shape) isValue() bool { return s.kind != types.String && s.kind != types.Nothing }
+
+// isWords reports whether no cell is a number or a date, even in quotes.
+func (f *Format) isWords(cells []cell) bool {
+	return !slices.ContainsFunc(cells, func(c cell) bool {
+		var of shape
+		f.addCell(&of, cell{text: c.text})
+		return of.isValue()
+	})
 }
 
 // hasNames reports whether the first record is all words, above a column that is not.
 func (s *sample) hasNames(typesFollow bool) bool {
-	first := make([]shape, len(s.head[0]))
+	found, isWords := false, s.format.isWords(s.head[0])
 	for i, c := range s.head[0] {
-		s.format.addCell(&first[i], c)
+		var first shape
+		if s.format.addCell(&first, c); first.isValue() {
+			return false
+		}
+		found = found || first.kind == types.String && (typesFollow || s.row.parts[i].isValue() || isWords && s.unquoted[i].isValue())
 	}
-	isValue := func(of shape) bool { return of.kind != types.String && of.kind != types.Nothing }
-	return s.format.DetectHeader && !slices.ContainsFunc(first, isValue) &&
-		slices.ContainsFunc(first, func(of shape) bool { return of.kind == types.String }) &&
-		(typesFollow || slices.ContainsFunc(s.row.parts, func(of *shape) bool { return isValue(*of) && first[slices.Index(s.row.parts, of)].kind == types.String }))
+	return found && s.format.DetectHeader
 }
 
 func (s *sample) fields() (fields []types.Field) {
@@ -243,7 +259,7 @@ func (s *sample) fields() (fields []types.Field) {
 			s.addCells(s.head[0])
 			names, declared, f.DetectHeader = make([]string, len(names)), nil, false
 		}
-		names = columnNames(names)
+		names, f.ExpectsNames = columnNames(names), f.DetectHeader
 	}
 	for i, name := range names {
 		if fields = append(fields, types.Field{Name: name, Type: s.row.parts[i].toType()}); declared != nil {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"fmt"
+	"os/exec"
 	"strings"
 	"testing"
 
@@ -54,6 +55,7 @@ func TestUnclearFilesNameTheCause(t *testing.T) {
 	for _, c := range []struct{ name, content, structure, mention string }{
 		{"a.csv", "id;price\n1;2,5\n", "auto", "semicolons"},
 		{"b.csv", "1;2\n", "a Int8, b Int8", "format_csv_delimiter"},
+		{"commas.tsv", "id,price\n1,2\n", "auto", "commas"},
 		{"c.csv", "1,2\n\n3\n", "auto", "line 3: expected 2 fields"},
 		{"d.csv", "1\n\"2\n3\n", "auto", "line 2: a quote is never closed"},
 		{"e.csv", "1\n300\n", "a Int8", "line 2: column a"},
@@ -69,6 +71,36 @@ func TestUnclearFilesNameTheCause(t *testing.T) {
 		}
 	}
 	s.Expect(t, "SELECT * FROM file('a.csv') SETTINGS format_csv_delimiter = ';'", "1\t2,5")
+}
+
+func TestHeadersAreNeverReadAsRows(t *testing.T) {
+	s := start(t, "")
+	s.write("quoted.csv", "\"id\",\"name\"\n\"1\",\"x\"\n")
+	s.expect("file('quoted.csv')", "SELECT id, name FROM TABLE", "1 x")
+	s.write("headless.csv", "\"1\",\"x\"\n\"2\",\"y\"\n")
+	s.expect("file('headless.csv')", "SELECT count() FROM TABLE", "2")
+	s.write("case.tsv", "id\tName \n1\tx\n")
+	s.expect("file('case.tsv', 'TSVWithNames', 'id Int8, name String')", "SELECT * FROM TABLE", "1 x")
+	s.write("letters.csv", "A,B\n")
+	s.expect("file('letters.csv', 'CSV', 'a String, b String')", "SELECT * FROM TABLE", "A B")
+	s.write("k1.csv", "n,s\n1,x\n")
+	s.write("k2.csv", "2,s\n")
+	s.expect("file('k?.csv')", "SELECT * FROM TABLE ORDER BY n", "1 x|2 s")
+	s.write("g1.csv", "a,b\n1,2\n")
+	s.write("g2.csv", "a,c\n3,4\n")
+	s.write("g3.csv", "5,6\n")
+	s.expect("file('g?.csv')", "SELECT count() FROM TABLE", "3", "SELECT * FROM TABLE ORDER BY a", `1 2|3 \N|5 6`)
+}
+
+func TestParquetFromStandardInput(t *testing.T) {
+	if testing.Short() {
+		t.Skip("builds and runs the program")
+	}
+	command := exec.Command(harness.Binary(t), "local", "-q", "SELECT sum(id), max(s) FROM file('-')")
+	command.Stdin = bytes.NewReader(laketest.Parquet(t, []row{{1, "x"}, {2, "y"}}))
+	if output, err := command.CombinedOutput(); string(output) != "3\ty\n" || err != nil {
+		t.Errorf("got %q and %v", output, err)
+	}
 }
 
 func TestLargeTextFilesAreCutBetweenRecords(t *testing.T) {
