@@ -154,9 +154,10 @@ func (s *scope) bindUsing(node *plan.Join, join *ast.Join, sides [2]relation) (r
 		left, right := pair[0].Ref(), pair[1].Ref()
 		node.Keys = append(node.Keys, plan.JoinKey{Left: left, Right: right})
 		value := left
-		if join.Kind == ast.RightJoin {
+		switch join.Kind {
+		case ast.RightJoin:
 			value = right
-		} else if join.Kind == ast.FullJoin {
+		case ast.FullJoin:
 			if value, err = expr.NewCall(s.q, "if", hasLeft.Ref(), left, right); err != nil {
 				return relation{}, err
 			}

@@ -231,13 +231,5 @@ func (r result) texts(row, from, to int, style text.Style) (values []string) {
 	return values
 }
 
-func quotedNames(names []string) []string {
-	quoted := make([]string, len(names))
-	for i, name := range names {
-		quoted[i] = types.QuoteName(name)
-	}
-	return quoted
-}
-
 // list joins parts of SQL with commas.
 func list(parts ...[]string) string { return strings.Join(slices.Concat(parts...), ", ") }
