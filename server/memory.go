@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 
+	"floegate/exec/query"
 	"floegate/server/config"
 )
 
@@ -67,8 +68,10 @@ var machineMemory = sync.OnceValue(func() int64 {
 
 var ballast []byte
 
-// TuneCollector suits Go's collector to a process that is one node, unless GOGC or GOMEMLIMIT say otherwise.
-func TuneCollector(c *config.Config) {
+// TuneRuntime suits Go's runtime to a process that is one node, unless GOGC or GOMEMLIMIT say otherwise.
+func TuneRuntime(c *config.Config) {
+	// While every processor is busy Go polls the network only every 10 ms, and a look-up would wait behind a scan.
+	runtime.GOMAXPROCS(query.Cores + 1)
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(collectorGoal)
 		ballast = make([]byte, ballastBytes)

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime/debug"
 	"strings"
 	"time"
 
@@ -151,6 +152,7 @@ func durationFlag(command *cobra.Command, into *time.Duration, name, usage strin
 
 func vacuumCommand() *cobra.Command {
 	const day = 24 * time.Hour
+	const listingGoal = 30 // a listing is held whole, so the collector should not let it double
 	var c maintenance.Command
 	options := maintenance.VacuumOptions{Now: time.Now(), OlderThan: 7 * day, Grace: 3 * day}
 	command := &cobra.Command{
@@ -162,6 +164,7 @@ func vacuumCommand() *cobra.Command {
 	durationFlag(command, &options.Grace, "grace", "how long a file stays scheduled (3d, or the file's expired-path-duration)")
 	durationFlag(command, &options.OlderThan, "older-than", "the least age of a file (7d)")
 	return maintenanceCommand(command, 1, &c, func(ctx context.Context) error {
+		debug.SetGCPercent(listingGoal)
 		if c.Replications != nil && !command.Flags().Changed("grace") {
 			options.Grace = c.Replications.Grace
 		}

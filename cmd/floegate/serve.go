@@ -27,7 +27,7 @@ func configure(command *cobra.Command, bind func(*pflag.FlagSet, *config.Config)
 		var loaded pflag.FlagSet
 		bind(&loaded, &c)
 		command.Flags().Visit(func(given *pflag.Flag) { _ = loaded.Set(given.Name, given.Value.String()) }) // parsed once already
-		server.TuneCollector(&c)
+		server.TuneRuntime(&c)
 		return c, nil
 	}
 }

@@ -1,6 +1,7 @@
 package pattern
 
 import (
+	"encoding/binary"
 	"regexp/syntax"
 	"slices"
 	"unicode"
@@ -28,6 +29,7 @@ type step struct {
 	condition   syntax.EmptyOp
 	slot        int
 	text        []byte
+	word        uint64 // the first bytes of text
 	class       *class
 	next, other *step
 }
@@ -52,7 +54,9 @@ func compile(tree *syntax.Regexp, next *step) *step {
 		return nil
 	}
 	if text := plainLiteral(tree); text != nil {
-		return &step{op: literal, text: text, next: next}
+		var first [8]byte
+		copy(first[:], text)
+		return &step{op: literal, text: text, word: binary.LittleEndian.Uint64(first[:]), next: next}
 	}
 	if class := classOf(tree); class != nil {
 		return &step{op: one, class: class, next: next}

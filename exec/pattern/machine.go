@@ -2,6 +2,7 @@ package pattern
 
 import (
 	"bytes"
+	"encoding/binary"
 	"regexp/syntax"
 	"unicode/utf8"
 
@@ -51,23 +52,23 @@ func (m *machine) search(start *step, anchored bool, text []byte, at int) bool {
 }
 
 func (m *machine) match(s *step, at int) bool {
-	for ; m.budget >= 0; s = s.next {
-		m.budget--
-		switch rest := m.text[at:]; s.op {
+	if m.budget--; m.budget < 0 { // every loop in a pattern passes through here
+		return false
+	}
+	for text := m.text; ; s = s.next {
+		switch rest := text[at:]; s.op {
 		case accept:
 			m.groups[1] = at
 			return true
 		case literal:
-			if len(rest) < len(s.text) {
-				return false
-			}
-			for i, b := range s.text { // short, so quicker than a call
-				if rest[i] != b {
-					m.budget -= i
+			if size := len(s.text); size > 8 || len(rest) < 8 {
+				if m.budget -= size / 4; !bytes.HasPrefix(rest, s.text) {
 					return false
 				}
+			} else if (binary.LittleEndian.Uint64(rest)^s.word)<<(8*(8-uint(size))) != 0 {
+				return false
 			}
-			at, m.budget = at+len(s.text), m.budget-len(s.text)/4
+			at += len(s.text)
 		case one:
 			size := s.class.match(rest)
 			if at += size; size == 0 {
@@ -98,7 +99,6 @@ func (m *machine) match(s *step, at int) bool {
 			}
 		}
 	}
-	return false
 }
 
 func (m *machine) matchRun(s *step, from int) bool {

@@ -123,10 +123,13 @@ func (q *Context) Close() { q.Memory.Release() }
 // Threads returns how many goroutines a pipeline runs on.
 func (q *Context) Threads() int {
 	if limit := q.Settings.MaxThreads; limit > 0 {
-		return min(limit, 4*runtime.GOMAXPROCS(0))
+		return min(limit, 4*Cores)
 	}
-	return runtime.GOMAXPROCS(0)
+	return Cores
 }
+
+// Cores is how many processors the process may use.
+var Cores = runtime.GOMAXPROCS(0)
 
 // BlockRows returns the most rows that a source should put in a block.
 func (q *Context) BlockRows() int { return min(max(q.Settings.MaxBlockSize, 1), vector.BlockRows) }

@@ -118,7 +118,7 @@ func Run(ctx context.Context, out io.Writer, once bool) error {
 	table := fmt.Sprintf("'%s/lake/events', 'key', 'secret'", s3.URL)
 	c.Settings = config.Settings{"object_storage_cluster": "swarm"}
 	c.Definitions = []string{"CREATE TABLE events ENGINE = IcebergS3(" + table + ")"}
-	server.TuneCollector(&c)
+	server.TuneRuntime(&c)
 	nodes, err := StartCluster(c, nodeCount, slog.New(slog.DiscardHandler))
 	if err != nil {
 		return err

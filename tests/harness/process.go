@@ -73,6 +73,11 @@ func Background(t testing.TB, command *exec.Cmd) (logPath string, ended <-chan s
 
 // StartProcesses is Start with each node a process of its own.
 func StartProcesses(t testing.TB, size int, yaml string) []Node {
+	return StartThrough(t, size, yaml, func(int) []string { return nil })
+}
+
+// StartThrough is StartProcesses with a command in front of each node's, such as env or taskset.
+func StartThrough(t testing.TB, size int, yaml string, prefix func(node int) []string) []Node {
 	c, path := Configuration(t, yaml), filepath.Join(t.TempDir(), "config.yaml")
 	WriteFile(t, path, []byte(yaml))
 	ports, secret, members := FreePorts(t, 3*size), rand.Text(), make([]string, size)
@@ -82,10 +87,10 @@ func StartProcesses(t testing.TB, size int, yaml string) []Node {
 	}
 	nodes := make([]Node, size)
 	for i := range nodes {
-		nodes[i] = Node{TCP: address(3 * i), HTTP: address(3*i + 1), Root: c.FilesRoot}.launch(t, secret,
-			"serve", "--config", path, "--node-name", fmt.Sprint("node", i+1), "--files-root", c.FilesRoot,
+		nodes[i] = Node{TCP: address(3 * i), HTTP: address(3*i + 1), Root: c.FilesRoot}.launch(t, secret, append(prefix(i),
+			Binary(t), "serve", "--config", path, "--node-name", fmt.Sprint("node", i+1), "--files-root", c.FilesRoot,
 			"--tcp-port", strconv.Itoa(ports[3*i]), "--http-port", strconv.Itoa(ports[3*i+1]), "--peer-port", strconv.Itoa(ports[3*i+2]),
-			"--state-dir", c.StateDir, "--cluster", "swarm="+strings.Join(members, ","))
+			"--state-dir", c.StateDir, "--cluster", "swarm="+strings.Join(members, ","))...)
 	}
 	for _, node := range nodes {
 		node.awaitReady(t)
@@ -94,7 +99,7 @@ func StartProcesses(t testing.TB, size int, yaml string) []Node {
 }
 
 func (n Node) launch(t testing.TB, secret string, arguments ...string) Node {
-	command := exec.Command(Binary(t), arguments...)
+	command := exec.Command(arguments[0], arguments[1:]...)
 	command.Env = append(os.Environ(), config.SecretVariable+"="+secret)
 	log, ended := Background(t, command)
 	n.Process, n.Log = command.Process, log
@@ -131,4 +136,14 @@ func (n Node) Memory(t testing.TB, figure string) int64 {
 	_, err = fmt.Sscan(rest, &kilobytes)
 	Check(t, err)
 	return kilobytes << 10
+}
+
+// CPU returns the time for which a process has run, to a hundredth of a second.
+func (n Node) CPU(t testing.TB) time.Duration {
+	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", n.Process.Pid))
+	Check(t, err)
+	var user, system time.Duration
+	_, err = fmt.Sscan(strings.Join(strings.Fields(string(stat))[13:15], " "), &user, &system)
+	Check(t, err)
+	return (user + system) * 10 * time.Millisecond
 }
