@@ -101,9 +101,12 @@ func (t *bytesTable) find(a *vector.Arena, v *vector.Vector, insert bool) []uint
 	return ids
 }
 
+// cachedKeys is how many keys stay in the processor's cache anyway.
+const cachedKeys = 1 << 13
+
 // touch reads the ends of each candidate key, again so that the cache misses overlap.
 func (t *bytesTable) touch(ids []uint32) {
-	if t.keys.Len() < probeBatch {
+	if t.keys.Len() < cachedKeys {
 		return
 	}
 	var sum byte

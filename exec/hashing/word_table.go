@@ -5,7 +5,6 @@ import (
 
 	"floegate/exec/memory"
 	"floegate/exec/simd"
-	"floegate/exec/vector"
 )
 
 // wordTable numbers pairs of a 64-bit word and a small tag. It is a dense array for as long as their ranges allow,
@@ -19,11 +18,9 @@ type wordTable struct {
 	dense denseIndex
 
 	expected int
-	// mostlyNew describes the last batch of keys.
-	mostlyNew bool
-	slots     []wordSlot
-	shift     uint
-	bloom     []uint32
+	slots    []wordSlot
+	shift    uint
+	bloom    []uint32
 }
 
 type wordSlot struct {
@@ -82,42 +79,13 @@ func (t *wordTable) insert(ids []uint32, words []uint64, tags []uint32) {
 		ids, words, batchTags := batch(ids, words, tags, from)
 		t.resize(len(t.words) + len(ids))
 		t.reserve(len(ids), tags != nil)
-		rows, before := everyRow[:len(ids)], len(t.words)
-		if !t.mostlyNew || len(t.slots) > cachedSlots {
-			rows = t.probeFirstSlots(&unsettled, ids, words, batchTags)
+		for _, i := range t.probeFirstSlots(&unsettled, ids, words, batchTags) {
+			slot := t.slotOf(words[i], batchTags[i])
+			if slot.ref == 0 {
+				*slot = wordSlot{words[i], batchTags[i], t.add(words[i], batchTags[i]) + 1}
+			}
+			ids[i] = slot.ref - 1
 		}
-		t.settle(rows, ids, words, batchTags)
-		t.mostlyNew = 3*(len(t.words)-before) > len(ids)
-	}
-}
-
-// cachedSlots is the size up to which a table has no cache misses to overlap.
-const cachedSlots = 1 << 17
-
-var everyRow = vector.Sequence(nil, 0, probeBatch)
-
-// settle finds or adds the keys of some rows. It does not branch on whether a key is new, which cannot be predicted.
-func (t *wordTable) settle(rows, ids []uint32, words []uint64, tags []uint32) {
-	slots, shift, count := t.slots, t.shift&63, uint32(len(t.words))
-	keptWords, keptTags := t.words[:cap(t.words)], t.tags[:cap(t.tags)]
-	for _, i := range rows {
-		word, tag := words[i], tags[i]
-		at := hashPair(word, tag) >> shift
-		slot := &slots[at]
-		for min(uint64(slot.ref), slot.word^word|uint64(slot.tag^tag)) != 0 {
-			at = (at + 1) & uint64(len(slots)-1)
-			slot = &slots[at]
-		}
-		isNew := uint32(simd.Bit(slot.ref == 0))
-		if keptWords[count] = word; len(keptTags) > 0 {
-			keptTags[count] = tag
-		}
-		count += isNew
-		ref := slot.ref | count&-isNew
-		*slot, ids[i] = wordSlot{word, tag, ref}, ref-1
-	}
-	if t.words = keptWords[:count]; t.tags != nil {
-		t.tags = keptTags[:count]
 	}
 }
 

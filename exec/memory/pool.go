@@ -43,5 +43,8 @@ func Recycle(buffer []byte) {
 // Cast views the memory of a pointer-free slice as another pointer-free type.
 func Cast[To, From any](s []From) []To {
 	from, to := int(unsafe.Sizeof(*new(From))), int(unsafe.Sizeof(*new(To)))
+	if cap(s)*from < to && s != nil {
+		return []To{} // a pointer to too little memory is invalid even if it is never read
+	}
 	return unsafe.Slice((*To)(unsafe.Pointer(unsafe.SliceData(s))), cap(s)*from/to)[:len(s)*from/to]
 }

@@ -64,6 +64,19 @@ func Sum[Total, T types.Number](values []T) (total Total) {
 
 // CountInto adds one to counts[id] for each id.
 func CountInto(counts []uint64, ids []uint32) {
+	const few = 64
+	if len(counts) <= few && len(ids) >= 16*few { // separate tallies, or each increment would wait for the last
+		var tallies [4][few]uint32
+		for ; len(ids) >= 4; ids = ids[4:] {
+			tallies[0][ids[0]%few]++
+			tallies[1][ids[1]%few]++
+			tallies[2][ids[2]%few]++
+			tallies[3][ids[3]%few]++
+		}
+		for id := range counts {
+			counts[id] += uint64(tallies[0][id] + tallies[1][id] + tallies[2][id] + tallies[3][id])
+		}
+	}
 	for ; len(ids) >= 4; ids = ids[4:] {
 		counts[ids[0]]++
 		counts[ids[1]]++

@@ -3,7 +3,6 @@ package vector
 import (
 	"encoding/binary"
 	"math"
-	"slices"
 	"unsafe"
 
 	"floegate/exec/fault"
@@ -214,12 +213,7 @@ func (b *Builder) AppendRows(v *Vector, rows []uint32) {
 		simd.Gather(b.nulls[b.rows:], v.Nulls, rows)
 	}
 	if width == 0 {
-		var starts, ends [128]uint32
-		for rows := range slices.Chunk(rows, len(starts)) {
-			simd.Gather(starts[:len(rows)], v.Starts, rows)
-			simd.Gather(ends[:len(rows)], v.Ends, rows)
-			b.appendText(v.Data, starts[:len(rows)], ends[:len(rows)])
-		}
+		b.gatherText(v, rows)
 		return
 	}
 	gatherFixed(&Vector{Len: len(rows), Data: b.extendData(len(rows) * width)}, v, rows)
@@ -235,6 +229,29 @@ func (b *Builder) Reserve(rows int) {
 	if b.offsets != nil {
 		b.offsets = memory.Grow(b.account, b.offsets, rows)
 	}
+}
+
+func (b *Builder) gatherText(v *Vector, rows []uint32) {
+	const short = 32 // copied whole, which needs no call and no branch on the length
+	at, size := len(b.data), 0
+	for _, row := range rows {
+		size += int(v.Ends[row] - v.Starts[row])
+	}
+	checkOffset(at + size)
+	b.extendData(size + short)
+	out, offsets := b.data, memory.Grow(b.account, b.offsets, len(rows))
+	for _, row := range rows {
+		text, size := v.Data[v.Starts[row]:], int(v.Ends[row]-v.Starts[row])
+		if size <= short && len(text) >= short {
+			head := [short]byte(text)
+			*(*[short]byte)(out[at:]) = head
+		} else {
+			copy(out[at:], text[:size])
+		}
+		at += size
+		offsets = append(offsets, uint32(at))
+	}
+	b.data, b.offsets, b.rows = out[:at], offsets, b.rows+len(rows)
 }
 
 func (b *Builder) appendText(data []byte, starts, ends []uint32) {
