@@ -30,6 +30,10 @@ func (m *machine) search(start *step, anchored bool, text []byte, at int) bool {
 	for i := range m.groups {
 		m.groups[i] = -1
 	}
+	if anchored {
+		m.groups[0] = at
+		return m.match(start, at)
+	}
 	for first := start.first(); m.budget >= 0; {
 		if first.op == literal {
 			skipped := simd.Index(text[at:], first.text)
@@ -37,12 +41,12 @@ func (m *machine) search(start *step, anchored bool, text []byte, at int) bool {
 				return false
 			}
 		}
-		for !anchored && at < len(text) && text[at] < utf8.RuneSelf && !m.openers[text[at]] {
+		for at < len(text) && text[at] < utf8.RuneSelf && !m.openers[text[at]] {
 			at++
 		}
 		if m.groups[0] = at; m.match(start, at) {
 			return true
-		} else if anchored || at == len(text) {
+		} else if at == len(text) {
 			return false
 		}
 		_, size := utf8.DecodeRune(text[at:])
@@ -70,17 +74,27 @@ func (m *machine) match(s *step, at int) bool {
 			}
 			at += len(s.text)
 		case one:
-			size := s.class.match(rest)
-			if at += size; size == 0 {
+			if s.class.startsASCII(rest) {
+				at++
+			} else if size := s.class.match(rest); size > 0 {
+				at += size
+			} else {
 				return false
 			}
 		case run:
 			return m.matchRun(s, at)
 		case sweep:
-			size := s.class.span(rest)
+			size := len(rest)
+			if s.class.excluded == nil || len(s.class.excluded) > 0 {
+				size = s.class.span(rest)
+			}
 			at, m.budget = at+size, m.budget-size/4
 		case maybe:
-			at += s.class.match(rest)
+			if s.class.startsASCII(rest) {
+				at++
+			} else if len(rest) > 0 && rest[0] >= utf8.RuneSelf {
+				at += s.class.match(rest)
+			}
 		case keep:
 			m.groups[s.slot] = at
 		case fork:
@@ -123,6 +137,11 @@ func (m *machine) holds(condition syntax.EmptyOp, at int) bool {
 		after = rune(m.text[at])
 	}
 	return syntax.EmptyOpContext(before, after)&condition != 0
+}
+
+// startsASCII is the common case of match, small enough to be inlined.
+func (c *class) startsASCII(text []byte) bool {
+	return len(text) > 0 && text[0] < utf8.RuneSelf && c.ascii[text[0]]
 }
 
 // match returns the size of the first character if that is in the class, or 0.

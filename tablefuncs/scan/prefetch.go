@@ -27,7 +27,9 @@ type prefetcher struct {
 }
 
 const (
-	widestWindow   = 64
+	widestWindow = 64
+	// sharedWindow is narrower, since splits that one node has taken cannot go to another that runs out.
+	sharedWindow   = 12
 	prefetchBudget = 256 << 20
 	// smallStream is the size up to which a text file is requested ahead, to wait in the socket.
 	smallStream = 4 << 20
@@ -162,8 +164,11 @@ func (p *prefetcher) release(g *group) {
 
 // finished widens the window of a node that keeps up.
 func (p *prefetcher) finished() {
-	if p != nil {
-		p.window = min(p.window+2, widestWindow)
-		p.changed.Broadcast()
+	if p == nil {
+		return
 	}
+	if p.window = min(p.window+2, widestWindow); p.shared() {
+		p.window = min(p.window, sharedWindow+2*p.q.Threads())
+	}
+	p.changed.Broadcast()
 }
