@@ -23,7 +23,7 @@ func Gather[T types.Fixed](out, values []T, rows []uint32) {
 		// One check for all rows is far cheaper than one for each.
 		_, highest := MinMax(rows[:done])
 		_ = values[highest]
-		gatherTwins[width[T]()](first(out), first(values), &rows[0], done)
+		gatherBulk(width[T](), first(out), first(values), &rows[0], done)
 		out, rows = out[done:], rows[done:]
 	}
 	for i, row := range rows {
@@ -31,7 +31,21 @@ func Gather[T types.Fixed](out, values []T, rows []uint32) {
 	}
 }
 
-var gatherTwins = [...]func(out, values unsafe.Pointer, rows *uint32, n int){1: gather8, 2: gather16, 4: gather32, 8: gather64, 16: gather128}
+// gatherBulk uses no table of functions, which would move its callers' arrays to the heap.
+func gatherBulk(width int, out, values unsafe.Pointer, rows *uint32, n int) {
+	switch width {
+	case 1:
+		gather8(out, values, rows, n)
+	case 2:
+		gather16(out, values, rows, n)
+	case 4:
+		gather32(out, values, rows, n)
+	case 8:
+		gather64(out, values, rows, n)
+	default:
+		gather128(out, values, rows, n)
+	}
+}
 
 type widening struct {
 	to, from int
