@@ -18,7 +18,7 @@ import (
 	"floegate/tests/laketest"
 )
 
-// These measure the figures of docs/cluster.md. Run them with -benchtime 1x, on an idle machine with two cores.
+// Run these benchmarks with -benchtime 1x, on an idle machine with two cores.
 
 const scalingSplits = 480
 
