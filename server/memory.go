@@ -17,9 +17,10 @@ import (
 
 const (
 	assumedMemory = 8 << 30
-	collectorGoal = 200
+	// The heap is mostly buffers without pointers, so collecting often costs little and keeps the peak low.
+	collectorGoal = 50
 	// ballastBytes of untouched heap keep the collector from running many times a second while the heap is small.
-	ballastBytes = 64 << 20
+	ballastBytes = 256 << 20
 )
 
 // budget is how a node's memory is shared out.
