@@ -84,9 +84,6 @@ func init() {
 	arrays.Add("arrayEnumerateUniq", "array, array...", "Numbers each element among those that equal it.", enumerate(func(_, occurrence int) int { return occurrence }))
 	arrays.Add("arrayEnumerateDense", "array, array...", "Numbers the distinct elements in order of appearance.", enumerate(func(number, _ int) int { return number + 1 }))
 	arrays.Add("arrayIntersect", "array, array...", "Gives the distinct elements that every array has.", intersect)
-	arrays.Add("arrayUnion", "array, array...", "Gives the distinct elements that any array has.", func(c *scalar.Call) scalar.Bound {
-		return c.Return(c.Apply("arrayIntersect", c.Apply("arrayConcat", c.Terms(0)...)))
-	})
 	addPairs()
 }
 
