@@ -6,11 +6,7 @@
 package aggregates
 
 import (
-	"cmp"
-	"maps"
-	"slices"
-	"strings"
-
+	"floegate/exec/functions"
 	"floegate/exec/memory"
 	"floegate/exec/query"
 	"floegate/exec/simd"
@@ -86,35 +82,21 @@ type Bound struct {
 	Encoded bool
 }
 
-var registry, anyCaseRegistry = map[string]*Function{}, map[string]*Function{}
+var registry functions.Index[Function]
 
 // Register adds functions. It is for use in init.
 func Register(entries ...Function) {
 	for _, entry := range entries {
-		for _, name := range append([]string{entry.Name}, entry.Aliases...) {
-			if registry[name] != nil {
-				panic("aggregate registered twice: " + name)
-			}
-			registry[name] = &entry
-			if entry.AnyCase {
-				anyCaseRegistry[strings.ToLower(name)] = &entry
-			}
-		}
+		registry.Add(&entry, entry.Name, entry.Aliases, entry.AnyCase)
 	}
 }
 
-func lookup(name string) *Function {
-	if f := registry[name]; f != nil {
-		return f
-	}
-	return anyCaseRegistry[strings.ToLower(name)]
-}
+func lookup(name string) *Function { return registry.Lookup(name) }
 
 // Names returns every name and alias, without combinators and in no order.
-func Names() []string { return slices.Collect(maps.Keys(registry)) }
+func Names() []string { return registry.Names() }
 
 // All returns the functions, ordered by name.
 func All() []*Function {
-	byName := func(a, b *Function) int { return cmp.Compare(a.Name, b.Name) }
-	return slices.Compact(slices.SortedFunc(maps.Values(registry), byName))
+	return registry.Sorted(func(f *Function) string { return f.Name })
 }

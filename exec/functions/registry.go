@@ -6,10 +6,7 @@
 package functions
 
 import (
-	"cmp"
-	"maps"
 	"slices"
-	"strings"
 
 	"floegate/exec/fault"
 	"floegate/exec/query"
@@ -93,39 +90,25 @@ type Bound struct {
 // Always is a Monotonic for functions that never fall.
 func Always(_, _ *vector.Vector) bool { return true }
 
-var registry, anyCaseRegistry = map[string]*Function{}, map[string]*Function{}
+var registry Index[Function]
 
 // Register adds functions of one family. It is for use in init.
 func Register(family string, entries ...Function) {
 	for _, entry := range entries {
 		entry.Family = family
-		for _, name := range append([]string{entry.Name}, entry.Aliases...) {
-			if registry[name] != nil {
-				panic("function registered twice: " + name)
-			}
-			registry[name] = &entry
-			if entry.AnyCase {
-				anyCaseRegistry[strings.ToLower(name)] = &entry
-			}
-		}
+		registry.Add(&entry, entry.Name, entry.Aliases, entry.AnyCase)
 	}
 }
 
 // Lookup returns the function of that name or alias, or nil.
-func Lookup(name string) *Function {
-	if f := registry[name]; f != nil {
-		return f
-	}
-	return anyCaseRegistry[strings.ToLower(name)]
-}
+func Lookup(name string) *Function { return registry.Lookup(name) }
 
 // Names returns every name and alias, in no order.
-func Names() []string { return slices.Collect(maps.Keys(registry)) }
+func Names() []string { return registry.Names() }
 
 // All returns the functions, ordered by name.
 func All() []*Function {
-	byName := func(a, b *Function) int { return cmp.Compare(a.Name, b.Name) }
-	return slices.Compact(slices.SortedFunc(maps.Values(registry), byName))
+	return registry.Sorted(func(f *Function) string { return f.Name })
 }
 
 // Find is Lookup with ClickHouse's error for an unknown name.
@@ -133,5 +116,5 @@ func Find(name string) (*Function, error) {
 	if f := Lookup(name); f != nil {
 		return f, nil
 	}
-	return nil, fault.UnknownFunction.Errorf("function %s does not exist%s", name, fault.Suggest(name, maps.Keys(registry)))
+	return nil, fault.UnknownFunction.Errorf("function %s does not exist%s", name, fault.Suggest(name, slices.Values(registry.Names())))
 }
