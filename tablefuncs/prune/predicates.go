@@ -115,6 +115,9 @@ func (c *compiler) sameValue(value, constant *expr.Expr) *vector.Vector {
 	if constant.Type.IsFloat() || value.Type.IsDateTime() && constant.Type.IsDate() {
 		return nil
 	}
+	if constant.Type.Equal(value.Type.NotNull()) {
+		return constant.Value
+	}
 	converted, err := functions.Cast(c.q, constant.Value, value.Type)
 	if err != nil || converted.IsNull(0) {
 		return nil

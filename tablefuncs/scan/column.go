@@ -18,7 +18,7 @@ type groupColumn struct {
 	typ        *types.Type
 	constant   *vector.Vector
 	projection *parquet.Projection
-	// pages is set if the column has to be read, and cached too if the data cache held it at that time.
+	// cached is set if the data cache held the column when the group was planned, and pages unless that is enough.
 	pages  *parquet.Column
 	cached *packed.Chunk
 
@@ -30,15 +30,17 @@ type groupColumn struct {
 // largestCached keeps a chunk's text within 32-bit offsets.
 const largestCached = 1 << 30
 
-// key includes the deleted rows, since a cached chunk leaves them out.
+// isStored reports whether the column's values have to come from the file or the cache.
+func (c *groupColumn) isStored() bool { return c.projection != nil && c.constant == nil }
+
+// key includes the deleted rows, since a cached chunk leaves them out. They must be known by now.
 func (c *groupColumn) key() cache.Key {
 	return cache.Key{Scope: c.group.task.file.scope, Name: c.projection.Signature + c.group.deleted.digest, Part: [2]int64{int64(c.group.index)}}
 }
 
-func (c *groupColumn) open() {
-	g, s := c.group, c.group.task.scanner
-	c.pages = c.projection.Open(g.index, &g.source, s.q.Memory)
-	if c.usesCache() {
+func (c *groupColumn) findCached() {
+	s := c.group.task.scanner
+	if c.isStored() && c.usesCache() {
 		c.cached, _ = s.caches.Data.Get(c.key()).(*packed.Chunk)
 	}
 	// A chunk keeps its shared dictionary alive, so it is used only while the cache holds and counts that too.
@@ -169,7 +171,7 @@ func (c *cursor) read(a *vector.Arena, position int, selection []uint32) (v *vec
 	switch {
 	case column.constant != nil:
 		return vector.NewConstant(a, column.constant, rows), nil
-	case column.pages == nil:
+	case column.projection == nil:
 		return rowNumbers(a, c.group.task.file.Groups[c.group.index].FirstRow+int64(c.from), rows, c.stored(a, selection)), nil
 	case c.chunks[position] == nil && c.readers[position] == nil:
 		if err := c.start(position, selection); err != nil {

@@ -104,9 +104,6 @@ type deletedRows struct {
 
 func (g *group) deletedRows() (deletedRows, error) {
 	t, s := g.task, g.task.scanner
-	if t.Deletes.empty() {
-		return deletedRows{}, nil
-	}
 	key, _ := s.key("deleted rows", t.Place)
 	key.Name, key.Part[1] = key.Name+t.Deletes.digest(), int64(g.index)
 	return cache.Load(s.ctx, s.caches.Metadata, key, func() (deletedRows, error) {

@@ -91,22 +91,18 @@ func (g *group) plan() (err error) {
 		g.answer = new(answers.take())
 		return nil
 	}
-	active := g.active()
-	g.openColumns()
-	g.live = slices.Repeat([]bool{true}, g.blocks())
-	if !g.searchKeys(active) {
-		if g.refutedByBlooms(active) {
-			clear(g.live)
-		} else if err = g.fetchIndexes(active); err == nil {
-			err = g.pruneByPages(active, g.live)
-		}
-	}
+	g.chooseColumns()
+	g.live, g.first, g.end = slices.Repeat([]bool{true}, g.blocks()), 0, g.rows
+	active, err := g.narrow()
 	if err != nil || !slices.Contains(g.live, true) {
 		g.live = nil
 		return err
 	}
-	if g.deleted, err = g.deletedRows(); err != nil {
-		return err
+	if !t.Deletes.empty() { // finding them may cost a read, so it waits for the pruning
+		if g.deleted, err = g.deletedRows(); err != nil {
+			return err
+		}
+		g.findCached()
 	}
 	if err := g.fetch(active); err != nil {
 		return err
@@ -117,34 +113,65 @@ func (g *group) plan() (err error) {
 	return g.chooseDirection()
 }
 
-func (g *group) openColumns() {
+func (g *group) chooseColumns() {
 	t, s := g.task, g.task.scanner
 	g.columns = make([]*groupColumn, len(s.Columns))
 	for position, needed := range s.needs(g.conditions) {
-		c := &groupColumn{group: g, name: s.Columns[position].Name, typ: s.Columns[position].Type, constant: t.constants[position], projection: t.projections[position]}
-		if g.columns[position] = c; !needed || c.projection == nil {
+		c := &groupColumn{group: g, name: s.Columns[position].Name, typ: s.Columns[position].Type, constant: t.constants[position]}
+		if g.columns[position] = c; !needed || t.projections[position] == nil {
 			continue
 		}
-		if s.q.Settings.UsePruning {
+		if c.projection = t.projections[position]; s.q.Settings.UsePruning {
 			c.constant = t.Bounds(position).Value(g.index)
 		}
 		if c.constant == nil {
-			c.open()
 			_, size := c.projection.Sizes(g.index)
 			g.bytesInRow += float64(size) / float64(g.rows)
 		}
 	}
 }
 
-// searchKeys narrows the group by binary search, if a condition equates a cached column that is in order with a constant.
-func (g *group) searchKeys(active []*condition) bool {
-	g.first, g.end = 0, g.rows
-	for _, c := range active {
-		if !c.IsCall("equals") || c.Args[0].Kind != expr.Ref || c.Args[1].Kind != expr.Constant || g.columns[c.inputs[0]].cached == nil {
+func (g *group) findCached() {
+	for _, c := range g.columns {
+		c.findCached()
+	}
+}
+
+// narrow unmarks the blocks that can have no wanted row, and returns the conditions that are left to test.
+func (g *group) narrow() (active []*condition, _ error) {
+	searched := false
+	if g.task.Deletes.empty() {
+		g.findCached()
+		searched = g.searchKeys()
+	}
+	for _, c := range g.columns {
+		if c.isStored() && (c.cached == nil || !searched) {
+			c.pages = c.projection.Open(g.index, &g.source, g.task.scanner.q.Memory)
+		}
+	}
+	if active = g.active(); searched {
+		return active, nil
+	}
+	if g.refutedByBlooms(active) {
+		clear(g.live)
+		return nil, nil
+	}
+	if err := g.fetchIndexes(active); err != nil {
+		return nil, err
+	}
+	return active, g.pruneByPages(active, g.live)
+}
+
+// searchKeys settles a condition by binary search, if it equates a cached column that is in order with a constant.
+func (g *group) searchKeys() bool {
+	s := g.task.scanner
+	for i, number := range g.conditions {
+		c := s.conditions[number]
+		if !s.q.Settings.UsePruning || !c.IsCall("equals") || c.Args[0].Kind != expr.Ref || c.Args[1].Kind != expr.Constant || g.columns[c.inputs[0]].cached == nil {
 			continue
 		}
 		if first, end, ok := g.columns[c.inputs[0]].cached.Search(nil, c.Args[1].Value); ok {
-			g.first, g.end = first, end
+			g.first, g.end, g.conditions = first, end, slices.Concat(g.conditions[:i], g.conditions[i+1:])
 			for block := range g.live {
 				g.live[block] = max(first, block*blockRows) < min(end, (block+1)*blockRows)
 			}

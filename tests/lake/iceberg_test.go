@@ -145,6 +145,7 @@ func TestDeletes(t *testing.T) {
 	s := start(t, "state_dir: "+t.TempDir())
 	for _, kind := range []string{"equality", "position", "vector"} {
 		table := s.threeRows(kind)
+		s.expect("icebergLocal('"+kind+"')", "SELECT * FROM TABLE", "1 a|2 b|3 c") // the cache now has the row that is to go
 		table.Summary = map[string]string{"total-records": "3", "total-position-deletes": "0", "total-equality-deletes": "2"}
 		table.Commit(map[string]file{
 			"equality": keyDeletes(t, "d", 2), "position": positionDeletes(t, "d", table.Path("a"), 1), "vector": vectorDeletes(t, "d", "a", 1),
@@ -176,12 +177,14 @@ func TestDeletesAcrossBlocksAndCommits(t *testing.T) {
 	table := laketest.NewIceberg(t, s.path("t"), "1 n long", "2 word string", "3 text string")
 	table.Commit(fileOf(t, "a", wideRows(rows)...))
 	remaining := "SELECT * FROM " + fmt.Sprintf(wideSQL, rows) + " WHERE 1"
-	for i, gone := range [][3]uint64{{5, rows, 13}, {8000, 17_000, 1}, {rows - 100, rows, 1}} {
+	for i, gone := range [][3]uint64{{0, 0, 1}, {5, rows, 13}, {8000, 17_000, 1}, {rows - 100, rows, 1}} {
 		var positions []uint64
 		for position := gone[0]; position < gone[1]; position += gone[2] {
 			positions = append(positions, position)
 		}
-		table.Commit(positionDeletes(t, fmt.Sprint(i), table.Path("a"), positions...))
+		if positions != nil {
+			table.Commit(positionDeletes(t, fmt.Sprint(i), table.Path("a"), positions...))
+		}
 		remaining += fmt.Sprintf(" AND NOT (n >= %d AND n < %d AND (n - %[1]d) %% %[3]d = 0)", gone[0], gone[1], gone[2])
 		for _, filter := range []string{"1", "word = 'w3' AND text LIKE '%7'", "n = 17003"} {
 			sql := "SELECT count(), sum(cityHash64(%s, text)), count(word) FROM %s WHERE " + strings.ReplaceAll(filter, "%", "%%")
