@@ -1,13 +1,32 @@
 export CGO_ENABLED = 0
 export AWS_EC2_METADATA_DISABLED = true
 
-.PHONY: bench build demo test test-race test-services lint
+VERSION := $(shell sed -n 's/^const release = "\(.*\)"/\1/p' server/version.go)
+PREFIX ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
+PLATFORMS ?= linux_amd64 linux_arm64 darwin_amd64 darwin_arm64
+RELEASE_FLAGS ?= -trimpath -ldflags=-s
+
+.PHONY: bench build demo dist docs install lint test test-race test-services uninstall
 
 build:
 	go build -o bin/floegate ./cmd/floegate
 
 demo: build
 	bin/floegate demo
+
+install: build
+	deploy/stage bin/floegate bin/floegate "$(DESTDIR)$(PREFIX)"
+	@echo "Installed $(DESTDIR)$(PREFIX)/bin/floegate"
+
+uninstall:
+	cd "$(DESTDIR)$(PREFIX)" && rm -rf bin/floegate share/doc/floegate share/bash-completion/completions/floegate \
+		share/zsh/site-functions/_floegate share/fish/vendor_completions.d/floegate.fish
+
+# An archive for each platform, and for Linux a Debian package, which needs dpkg-deb.
+dist: build
+	rm -rf dist
+	for platform in $(PLATFORMS); do deploy/package $(VERSION) $$platform $(RELEASE_FLAGS) || exit; done
+	cd dist && shasum -a 256 floegate_* > SHA256SUMS
 
 # Rewrites the pages that list a registry.
 docs: build

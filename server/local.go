@@ -39,8 +39,13 @@ func NewLocalSession(c config.Config, stdin io.Reader) (*session.Session, error)
 	return n.NewSession(n.Users[auth.DefaultUser]), nil
 }
 
-// Version is what the program says of itself.
-const Version = "0.1.0 (as ClickHouse " + query.Version + ")"
+// FormatNames returns what a Script's format may be.
+func FormatNames() (names []string) {
+	for _, format := range formats.All() {
+		names = append(names, format.Name)
+	}
+	return names
+}
 
 // Describe words an error for the command line: as ClickHouse would, if it has a code.
 func Describe(err error) string {

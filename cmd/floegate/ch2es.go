@@ -17,6 +17,8 @@ import (
 func ch2esCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "ch2es", Short: "Copy rows into Elasticsearch or OpenSearch, with the flags of ch2es", DisableFlagParsing: true,
+		Example: `  floegate ch2es --ch-table orders --ch-ofc-order id --es-idx orders --es-id-field id --checkpoint orders.checkpoint
+  floegate ch2es --ch-cursor 2 --ch-jfc-file orders.jsonl --es-idx orders`,
 	}
 	var job ch2es.Job
 	flags := command.Flags()

@@ -18,6 +18,9 @@ func localCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "local [-q SQL]", Short: "Run a query or a script with no server", Args: cobra.NoArgs,
 		Long: "Run a query or a script with no server.\n\nWithout -q, the script is standard input. With it, file('-') reads standard input.",
+		Example: `  floegate local -q "SELECT country, count() FROM icebergLocal('warehouse/events') GROUP BY country"
+  floegate local -f JSONEachRow --param n=3 -q "SELECT * FROM numbers({n:UInt8})"
+  printf '1,2\n3,4\n' | floegate local -q "SELECT sum(c2) FROM file('-', CSV)"`,
 	}
 	script := server.Script{Format: "TabSeparated", Parameters: map[string]string{}}
 	if isTerminal(os.Stdout) {
@@ -25,6 +28,7 @@ func localCommand() *cobra.Command {
 	}
 	command.Flags().StringVarP(&script.SQL, "query", "q", "", "statements, separated by semicolons")
 	command.Flags().StringVarP(&script.Format, "format", "f", script.Format, "output format of statements that name none")
+	_ = command.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(server.FormatNames(), cobra.ShellCompDirectiveNoFileComp))
 	parameters := command.Flags().StringArray("param", nil, "`NAME=VALUE` for {NAME:Type}; may be repeated")
 	load := configure(command, func(flags *pflag.FlagSet, c *config.Config) {
 		flags.StringVar(&c.StateDir, "state-dir", c.StateDir, "`folder` that keeps what CREATE defines")

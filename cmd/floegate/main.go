@@ -16,14 +16,20 @@ import (
 
 func main() {
 	root := &cobra.Command{
-		Use:           "floegate",
-		Short:         "ClickHouse SQL on Iceberg, Delta and Parquet tables",
+		Use:   "floegate",
+		Short: "ClickHouse SQL on Iceberg, Delta and Parquet tables",
+		Example: `  floegate demo
+  floegate local -q "SELECT count() FROM icebergLocal('warehouse/events')"
+  floegate serve --files-root warehouse`,
 		Version:       server.Version,
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
 	root.AddCommand(serveCommand(), localCommand(), demoCommand(), ch2esCommand(), hashPasswordCommand(),
 		compareCommand(), checkFiltersCommand(), vacuumCommand())
+	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see %s --help", err, command.CommandPath())
+	})
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 	switch command, err := root.ExecuteContextC(ctx); {

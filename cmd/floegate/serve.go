@@ -33,7 +33,12 @@ func configure(command *cobra.Command, bind func(*pflag.FlagSet, *config.Config)
 }
 
 func serveCommand() *cobra.Command {
-	command := &cobra.Command{Use: "serve", Short: "Run a node", Args: cobra.NoArgs}
+	command := &cobra.Command{
+		Use: "serve", Short: "Run a node", Args: cobra.NoArgs,
+		Example: `  floegate serve --files-root warehouse
+  floegate serve --config /etc/floegate/config.yaml
+  FLOEGATE_CLUSTER_SECRET=... floegate serve --config users.yaml --listen 0.0.0.0 --cluster swarm=a:9009,b:9009`,
+	}
 	clusters := command.Flags().StringArray("cluster", nil,
 		"`NAME=HOST:PEERPORT,...` with every member, this node included; may be repeated; needs "+config.SecretVariable)
 	load := configure(command, func(flags *pflag.FlagSet, c *config.Config) {
@@ -67,6 +72,7 @@ func serveCommand() *cobra.Command {
 func hashPasswordCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "hash-password", Short: "Print the password_bcrypt of a password read from standard input", Args: cobra.NoArgs,
+		Example: "  echo wonderland | floegate hash-password",
 		RunE: func(*cobra.Command, []string) error {
 			password, err := readPassword()
 			if err != nil {

@@ -46,3 +46,21 @@ func TestMistakesAreNamed(t *testing.T) {
 		}
 	}
 }
+
+func TestTheCommentedFileShowsEveryKey(t *testing.T) {
+	const path = "../../deploy/config.yaml"
+	t.Setenv(SecretVariable, "")
+	if c, err := Load(path); err != nil || !reflect.DeepEqual(c, Default()) {
+		t.Errorf("as it stands, it gives %+v, %v", c, err)
+	}
+	content, _ := os.ReadFile(path)
+	opened := strings.ReplaceAll(string(content), "\n#", "\n")
+	if err := new(Config).readYAML([]byte(opened)); err != nil {
+		t.Error(err)
+	}
+	for field := range reflect.TypeFor[Config]().Fields() {
+		if key := field.Tag.Get("yaml"); !strings.Contains(opened, "\n"+key+":") {
+			t.Errorf("it lacks %s", key)
+		}
+	}
+}

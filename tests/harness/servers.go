@@ -30,19 +30,23 @@ func StartFTP(t testing.TB) (address, folder string) {
 	return "127.0.0.1:" + port, folder
 }
 
-// asNobody has a server that refuses root run as the user nobody, in a folder of its own.
-func asNobody(t testing.TB, command *exec.Cmd, folders ...string) {
+// AsNobody has a program run as the user nobody if the test runs as root, and gives it the folders.
+func AsNobody(t testing.TB, command *exec.Cmd, folders ...string) {
 	const nobody = 65534
 	if os.Getuid() == 0 {
-		Run(t, exec.Command("chown", append([]string{"-R", "nobody"}, folders...)...))
+		for _, folder := range folders {
+			Run(t, exec.Command("chown", "-R", "nobody", folder))
+		}
 		command.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
 	}
 }
 
-// sharedFolder is a temporary folder that another user can be given.
-func sharedFolder(t testing.TB) string {
+// SharedFolder is a temporary folder that other users can enter.
+func SharedFolder(t testing.TB) string {
+	Check(t, os.MkdirAll(Home(), 0o755))
 	folder, err := os.MkdirTemp(Home(), "run-")
 	Check(t, err)
+	Check(t, os.Chmod(folder, 0o755))
 	t.Cleanup(func() { _ = os.RemoveAll(folder) })
 	return folder
 }
@@ -50,7 +54,7 @@ func sharedFolder(t testing.TB) string {
 // StartOpenSearch returns its URL.
 func StartOpenSearch(t testing.TB) string {
 	installed := Conda(t, "opensearch", "opensearch=3.5.0", "openjdk=21.0.10")
-	home, folder, ports := filepath.Join(installed, "libexec", "opensearch"), sharedFolder(t), FreePorts(t, 2)
+	home, folder, ports := filepath.Join(installed, "libexec", "opensearch"), SharedFolder(t), FreePorts(t, 2)
 	Check(t, os.MkdirAll(filepath.Join(home, "plugins"), 0o755))
 	Check(t, os.CopyFS(filepath.Join(folder, "config"), os.DirFS(filepath.Join(home, "config"))))
 	command := exec.Command(filepath.Join(home, "bin", "opensearch"), "-Enetwork.host=127.0.0.1", "-Ediscovery.type=single-node",
@@ -58,7 +62,7 @@ func StartOpenSearch(t testing.TB) string {
 		"-Epath.logs="+folder+"/logs", fmt.Sprint("-Ehttp.port=", ports[0]), fmt.Sprint("-Etransport.port=", ports[1]))
 	command.Dir, command.Env = folder, append(os.Environ(), "OPENSEARCH_JAVA_HOME="+installed+"/lib/jvm",
 		"OPENSEARCH_JAVA_OPTS=-Xms512m -Xmx512m -XX:TieredStopAtLevel=1", "OPENSEARCH_PATH_CONF="+folder+"/config")
-	asNobody(t, command, folder, filepath.Join(home, "logs"))
+	AsNobody(t, command, folder, filepath.Join(home, "logs"))
 	Background(t, command)
 	url := fmt.Sprint("http://127.0.0.1:", ports[0])
 	Eventually(t, "OpenSearch", func() bool { return Answers(url + "/_cluster/health?wait_for_status=yellow") })

@@ -1,6 +1,7 @@
 package filter
 
 import (
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -52,8 +53,11 @@ func TestToSQL(t *testing.T) {
 		`day = 'a' and dya = 'b'`:          "dya is not a partition key; the keys are [day hour date]. Maybe you meant: day:\n  day = 'a' and dya = 'b'\n                ^",
 		`day = '#{#nowUtc().minusDay(1)}'`: "there is no method minusDay for this value and these arguments:\n  day = '#{#nowUtc().minusDay(1)}'\n                     ^",
 		`day = 5`:                          "day is a String, so this value needs quotes:\n  day = 5\n        ^",
-		`day = '#{#nowUtc().withDayOfMonth(32).year}'`: "there is no method withDayOfMonth",
-		strings.Repeat("(", 1000):                      "too much nesting",
+		`day = '#{#nowUtc().withDayOfMonth(32).year}'`:  "there is no method withDayOfMonth",
+		"#{'" + strings.Repeat("''", 5000) + "'}":       "a value may have at most",
+		"#{" + strings.Repeat("'a'+", 5000) + "1}":      "a value may have at most",
+		strings.Repeat("#{#zeroPadLeft(1, 4000)}", 300): "a filter may have at most",
+		strings.Repeat("(", 1000):                       "too much nesting",
 	} {
 		if got := translate(filter); got != want && (!strings.HasPrefix(got, want) || strings.ContainsAny(want, "^'1")) {
 			t.Errorf("%.80s\ngave %s\nwant %s", filter, got, want)
@@ -61,11 +65,23 @@ func TestToSQL(t *testing.T) {
 	}
 }
 
+// Whatever the text, the SQL that comes of it is one condition that names only partition keys.
 func FuzzFilter(f *testing.F) {
 	f.Add(`day >= '#{#zeroPadLeft(#nowUtc().minusDays(2).toString("yyyy''-''MM"), 9)}' and (hour) in (1) or date < date '2026-01-01'`)
+	f.Add("(`day` not like \"a.*\\\" or 3 <> hour) and hour not between -1 and 2")
+	f.Add(`day = '#{#nowInZone("Asia/Tokyo").plusYears(1).withDayOfWeek(2).withHourOfDay(3).toString('xxxx ww EEE SSS Z') + (1 - #nowUtc().year)}'`)
 	f.Fuzz(func(t *testing.T, filter string) {
-		if translate(filter) == "" {
-			t.Error("neither a condition nor an error")
+		sql, err := Expand(filter, now)
+		if err == nil {
+			sql, err = ToSQL(sql, keys)
+		}
+		if err != nil {
+			return
+		}
+		if rest := sqlWords.ReplaceAllString(sql, ""); rest != "" {
+			t.Errorf("%s has %q", sql, rest)
 		}
 	})
 }
+
+var sqlWords = regexp.MustCompile(`(?s)'([^'\\]|\\.)*'|[ (),<>=!]|^1$|\b(day|hour|date|toString|AND|OR|NOT|IN|BETWEEN|LIKE)\b`)

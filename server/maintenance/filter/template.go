@@ -16,8 +16,11 @@ import (
 const (
 	maxLength  = 1 << 20
 	maxNesting = 200
-	maxPadding = 1000
+	// maxValue bounds a string, and what an expression makes of strings.
+	maxValue = 4096
 )
+
+var tooLong = fmt.Sprintf("a value may have at most %d bytes", maxValue)
 
 // scanner walks a text. It keeps its first error and then sees no more input, so that callers need not check each step.
 type scanner struct {
@@ -90,6 +93,10 @@ func (s *scanner) quoted() (text string, found bool) {
 			s.failAt(start, fault.SyntaxError, "this string has no end")
 			return "", true
 		}
+		if len(text)+len(part) > maxValue {
+			s.failAt(start, fault.BadArguments, tooLong)
+			return "", true
+		}
 		if text, s.at = text+part, len(s.text)-len(rest); !strings.HasPrefix(rest, quote) {
 			return text, true
 		}
@@ -114,12 +121,12 @@ type template struct {
 
 // Expand replaces each #{...} by its value at the given time.
 func Expand(text string, now time.Time) (string, error) {
-	if len(text) > maxLength {
-		return "", fault.BadArguments.Errorf("a filter may have at most %d bytes", maxLength)
-	}
 	t := template{scanner{text: text}, now}
 	var expanded strings.Builder
 	for {
+		if expanded.Len()+len(text)-t.at > maxLength {
+			return "", fault.BadArguments.Errorf("a filter may have at most %d bytes", maxLength)
+		}
 		before, _, found := strings.Cut(text[t.at:], "#{")
 		if expanded.WriteString(before); !found {
 			return expanded.String(), t.err
@@ -142,6 +149,8 @@ func (t *template) sum() value {
 			total = integer(*total.number + *term.number)
 		case total.number != nil && term.number != nil:
 			total = integer(*total.number - *term.number)
+		case len(total.text)+len(term.text) > maxValue:
+			t.failAt(at, fault.BadArguments, tooLong)
 		case adds:
 			total = value{text: total.text + term.text}
 		default:
@@ -164,6 +173,8 @@ func (t *template) chain() value {
 		var err error
 		if v, err = v.call(name, args); err != nil {
 			t.failAt(at, fault.BadArguments, err.Error())
+		} else if len(v.text) > maxValue {
+			t.failAt(at, fault.BadArguments, tooLong)
 		}
 	}
 	return v
@@ -213,7 +224,7 @@ var zoneFunctions = map[string]string{"nowUtc": "UTC", "nowEuropeLondon": "Europ
 func (t *template) function(name string, args []value) (value, error) {
 	zoneName := zoneFunctions[name]
 	switch {
-	case name == "zeroPadLeft" && len(args) == 2 && args[1].number != nil && *args[1].number <= maxPadding:
+	case name == "zeroPadLeft" && len(args) == 2 && args[1].number != nil && *args[1].number <= maxValue:
 		return value{text: strings.Repeat("0", max(*args[1].number-len(args[0].text), 0)) + args[0].text}, nil
 	case name == "nowInZone" && len(args) == 1:
 		zoneName = args[0].text
