@@ -16,7 +16,7 @@ func (t *wordTable) buildBloomFilter() {
 	if t.slots == nil {
 		return
 	}
-	t.bloom = memory.Make[uint32](t.account, len(t.slots)/8)
+	t.bloom = memory.Make[uint32](t.account, max(len(t.slots)/8, 2)) // one word would need a shift of 64
 	shift := t.bloomShift()
 	for id, word := range t.words {
 		hash := hashPair(word, tagAt(t.tags, id))

@@ -1,5 +1,6 @@
 import { parseArgs } from "node:util";
 import { race } from "./race.mjs";
+import { wide } from "./wide.mjs";
 
 const { values: options, positionals } = parseArgs({
   allowPositionals: true,
@@ -9,6 +10,9 @@ const { values: options, positionals } = parseArgs({
     data: { type: "string", default: "web" },
     only: { type: "string" },
     need: { type: "string" },
+    wide: { type: "boolean" },
+    duckdb: { type: "boolean" },
+    runs: { type: "string", default: "1" },
   },
 });
-process.exit((await race(positionals, options)) ? 0 : 1);
+process.exit((await (options.wide ? wide : race)(positionals, options)) ? 0 : 1);

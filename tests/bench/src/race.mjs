@@ -3,13 +3,10 @@ import path from "node:path";
 import { judge } from "./compare.mjs";
 import { freePorts, startChild, startGateway } from "./gateway.mjs";
 import { ClickHouse, openDuckDB } from "./peers.mjs";
-import { bind, dataSet, icebergLocal, readQueries, benchDir } from "./workload.mjs";
+import { bind, dataSet, geomean, icebergLocal, median, readQueries, benchDir } from "./workload.mjs";
 
 const ROUNDS = 3;
 const SMOOTHING_MS = 5; // added to both sides of a ratio, so that tiny queries cannot dominate the mean
-
-const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
-const geomean = (values) => Math.exp(values.reduce((sum, v) => sum + Math.log(v), 0) / values.length);
 
 export async function slowS3(root) {
   const [port] = await freePorts(1);

@@ -18,3 +18,6 @@ export function readQueries(file) {
 export const bind = (sql, source) => sql.replace(/(?<=\s)\{([a-z_]+)\}/g, (_, table) => source(table));
 
 export const icebergLocal = (root) => (table) => `icebergLocal('${root}/${table}')`;
+
+export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
+export const geomean = (values) => Math.exp(values.reduce((sum, v) => sum + Math.log(v), 0) / values.length);
