@@ -30,6 +30,7 @@ func (x *Executor) scan(ctx context.Context, node *plan.Scan, into Consumer) err
 		return err
 	}
 	defer scanner.Close()
+	defer cancel()
 	workers := x.Query.Threads()
 	if node.Traits.Ordered {
 		workers = 1

@@ -2,6 +2,7 @@
 package query
 
 import (
+	"cmp"
 	"runtime"
 	"slices"
 	"sync"
@@ -96,7 +97,7 @@ type Context struct {
 func New(info Info, node Node, server *memory.Account) (*Context, error) {
 	q := &Context{Info: info, Node: node, Progress: new(Progress)}
 	q.Memory = memory.NewAccount("query", server, int64(info.Settings.MaxMemoryUsage))
-	return q.With(info.Settings)
+	return q, q.loadZone()
 }
 
 // Standalone returns a context in UTC with default settings, for computing outside a client's query.
@@ -106,15 +107,15 @@ func Standalone() *Context {
 }
 
 // With returns the same query under other settings, as for a subquery with a SETTINGS clause.
-func (q *Context) With(changed settings.Settings) (_ *Context, err error) {
+func (q *Context) With(changed settings.Settings) (*Context, error) {
 	derived := *q
 	derived.Settings = changed
-	zone := changed.SessionTimezone
-	if zone == "" {
-		zone = q.ServerZone
-	}
-	derived.Zone, err = types.LoadZone(zone)
-	return &derived, err
+	return &derived, derived.loadZone()
+}
+
+func (q *Context) loadZone() (err error) {
+	q.Zone, err = types.LoadZone(cmp.Or(q.Settings.SessionTimezone, q.ServerZone))
+	return err
 }
 
 // Close frees the query's memory.

@@ -112,7 +112,7 @@ type Scanner interface {
 	// Run is called by several goroutines at once. Each call reads until no work is left, and adds what it reads to the
 	// query's progress. Blocks have at most q.BlockRows() rows. An error from out is returned as it is.
 	Run(ctx context.Context, out Output) error
-	// Close is called after every Run has returned.
+	// Close is called after every Run has returned, and the context given to Open has ended.
 	Close()
 }
 

@@ -99,6 +99,11 @@ func (p *Projection) addLeaf(q *query.Context, n *node, field *schema.Field) err
 	return err
 }
 
+// Serves reports whether the projection, which may be nil, is of that very field and depends on no query.
+func (p *Projection) Serves(field *schema.Field) bool {
+	return p != nil && p.root.field == field && field.Declared
+}
+
 // Repeated reports whether the column holds lists, whose rows are cheap to read only in order.
 func (p *Projection) Repeated() bool {
 	for _, l := range p.leaves {

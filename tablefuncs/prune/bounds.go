@@ -6,6 +6,8 @@
 package prune
 
 import (
+	"slices"
+
 	"math"
 
 	"floegate/exec/types"
@@ -158,4 +160,8 @@ func (b *Bounds) Zone(zone int) *Bounds {
 		return nil
 	}
 	return &Bounds{b.Min.Slice(nil, zone, zone+1), b.Max.Slice(nil, zone, zone+1), b.Facts[zone : zone+1]}
+}
+
+func (b *Bounds) hasSingles() bool {
+	return b != nil && slices.ContainsFunc(b.Facts, func(f Facts) bool { return f.Has(Single) })
 }

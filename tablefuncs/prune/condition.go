@@ -37,9 +37,6 @@ func (o Outcomes) and(other Outcomes) Outcomes {
 
 // Condition judges zones by one expression. It is safe for concurrent use.
 type Condition struct {
-	// Columns are the table's columns that it reads.
-	Columns []int
-
 	mu    sync.Mutex
 	judge judge
 }
@@ -57,7 +54,7 @@ type compiler struct {
 // Compile prepares a condition on the given columns. Whatever it does not understand has unknown outcomes.
 func Compile(q *query.Context, columns []source.RequestedColumn, e *expr.Expr) *Condition {
 	c := &compiler{q, columns, 4096}
-	return &Condition{Columns: c.indexes(expr.Columns(e)), judge: c.condition(e)}
+	return &Condition{judge: c.condition(e)}
 }
 
 // Judge returns the outcomes in each zone.
@@ -139,8 +136,11 @@ func (c *compiler) connective(args []*expr.Expr, neutral Outcomes, combine func(
 func (c *compiler) onSingles(e *expr.Expr) judge {
 	inputs := expr.Columns(e)
 	indexes := c.indexes(inputs)
-	compile := sync.OnceValues(func() (*expr.Program, error) { return expr.Compile(c.q, inputs, e) })
+	var program *expr.Program
 	return func(a *vector.Arena, zones Zones, outcomes []Outcomes) {
+		if len(indexes) > 0 && !zones.Bounds(indexes[0]).hasSingles() {
+			return
+		}
 		single := slices.Repeat([]uint8{1}, len(outcomes))
 		values := vector.Block{Rows: len(outcomes)}
 		for _, index := range indexes {
@@ -156,9 +156,12 @@ func (c *compiler) onSingles(e *expr.Expr) judge {
 		if !simd.Any(single) {
 			return
 		}
-		program, err := compile()
-		if err != nil {
-			return
+		if program == nil {
+			compiled, err := expr.Compile(c.q, inputs, e)
+			if err != nil {
+				return
+			}
+			program = compiled
 		}
 		rows := vector.Select(a, single)
 		results, err := program.Run(a, values.Take(a, rows))

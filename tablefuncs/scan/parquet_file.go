@@ -5,12 +5,15 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"sync"
+	"sync/atomic"
 
 	"floegate/exec/fault"
+	"floegate/exec/query"
 	"floegate/exec/vector"
 	"floegate/tablefuncs/cache"
 	"floegate/tablefuncs/parquet"
 	"floegate/tablefuncs/prune"
+	"floegate/tablefuncs/schema"
 	"floegate/tablefuncs/storage"
 )
 
@@ -23,6 +26,16 @@ type footer struct {
 	scope [sha256.Size]byte
 	// bounds holds the row groups' *prune.Bounds by a projection's signature.
 	bounds sync.Map
+	// recent holds the projections of the last look-up, for the next one on the same snapshot.
+	recent atomic.Pointer[[]*parquet.Projection]
+}
+
+// project is Project for the column at a position of a request.
+func (f *footer) project(q *query.Context, position int, field *schema.Field) (*parquet.Projection, error) {
+	if recent := f.recent.Load(); recent != nil && position < len(*recent) && (*recent)[position].Serves(field) {
+		return (*recent)[position], nil
+	}
+	return f.Project(q, field)
 }
 
 func (f *footer) boundsOf(p *parquet.Projection) *prune.Bounds {

@@ -1,6 +1,7 @@
 package scan
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -47,13 +48,15 @@ func (s *scanner) startPrefetching() {
 	if !p.eager || p.shared() {
 		p.window = s.q.Threads() + 1
 	}
-	context.AfterFunc(s.ctx, func() {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		p.changed.Broadcast()
-	})
+	context.AfterFunc(s.ctx, p.wake)
 	s.ahead = p
 	s.background.Go(p.takeSplits)
+}
+
+func (p *prefetcher) wake() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.changed.Broadcast()
 }
 
 // shared reports whether other nodes could have had the splits that this one takes.
@@ -94,14 +97,14 @@ func (p *prefetcher) awaitRoom() bool {
 
 // next makes the oldest waiting task a running one.
 func (p *prefetcher) next(ctx context.Context) (*task, error) {
-	defer context.AfterFunc(ctx, p.stop)()
+	defer context.AfterFunc(ctx, p.wake)()
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	for len(p.waiting) == 0 && p.ended == nil {
+	for len(p.waiting) == 0 && p.ended == nil && ctx.Err() == nil {
 		p.changed.Wait()
 	}
 	if len(p.waiting) == 0 {
-		return nil, p.ended
+		return nil, cmp.Or(p.ended, context.Cause(ctx))
 	}
 	t := p.waiting[0]
 	p.waiting, p.running = p.waiting[1:], append(p.running, t)

@@ -27,7 +27,6 @@ type scanner struct {
 	caches     cache.Caches
 	// ctx ends background work.
 	ctx        context.Context
-	stop       context.CancelFunc
 	background sync.WaitGroup
 
 	conditions []*condition
@@ -52,12 +51,10 @@ type condition struct {
 
 // Open implements source.Reader.
 func (r *Reader) Open(ctx context.Context, q *query.Context, job source.Job) (source.Scanner, error) {
-	s := &scanner{Reader: r, Job: job, q: q, caches: cache.Of(ctx), runtime: make([]atomic.Pointer[condition], len(job.Runtime))}
-	s.ctx, s.stop = context.WithCancel(ctx)
-	s.Columns = slices.Clone(s.Columns)
+	s := &scanner{Reader: r, Job: job, q: q, ctx: ctx, caches: cache.Of(ctx), runtime: make([]atomic.Pointer[condition], len(job.Runtime))}
+	s.Columns, s.tableIndex = slices.Clone(s.Columns), make([]int, len(s.Columns))
 	for position := range s.Columns {
-		s.tableIndex = append(s.tableIndex, s.Columns[position].Index)
-		s.Columns[position].Index = position
+		s.tableIndex[position], s.Columns[position].Index = s.Columns[position].Index, position
 	}
 	for _, e := range job.Filter {
 		s.conditions = append(s.conditions, s.newCondition(e))
@@ -99,7 +96,6 @@ func (s *scanner) runtimeConditions() (known []*condition) {
 
 // Close implements source.Scanner.
 func (s *scanner) Close() {
-	s.stop()
 	s.background.Wait()
 	if s.ahead != nil {
 		s.running = append(s.running, s.ahead.waiting...)

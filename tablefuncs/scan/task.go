@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"floegate/exec/fault"
 	"floegate/exec/source"
@@ -25,7 +26,7 @@ type task struct {
 	// Each position has a constant, or a projection, or neither: then it is a row number, or is not needed.
 	constants   []*vector.Vector
 	projections []*parquet.Projection
-	bounds      []func() *prune.Bounds
+	bounds      []atomic.Pointer[prune.Bounds]
 	file        *parquetFile
 	stream      *stream
 
@@ -110,17 +111,19 @@ func (t *task) openFile() ([]*group, error) {
 	if t.file, err = s.openParquet(t.Place); err != nil {
 		return nil, err
 	}
-	t.projections, t.bounds = make([]*parquet.Projection, len(s.Columns)), make([]func() *prune.Bounds, len(s.Columns))
+	t.projections, t.bounds = make([]*parquet.Projection, len(s.Columns)), make([]atomic.Pointer[prune.Bounds], len(s.Columns))
 	for position, constant := range t.constants {
 		if field := t.fileField(position); field != nil && constant == nil {
-			if t.projections[position], err = t.file.Project(s.q, field); err != nil {
+			if t.projections[position], err = t.file.project(s.q, position, field); err != nil {
 				return nil, err
 			}
 			if t.projections[position] == nil {
 				t.constants[position] = field.Missing()
 			}
 		}
-		t.bounds[position] = sync.OnceValue(func() *prune.Bounds { return t.findBounds(position) })
+	}
+	if s.Limit > 0 && s.Generation != "" {
+		t.file.recent.Store(new(t.projections))
 	}
 	return t.pruneGroups(), nil
 }
@@ -153,7 +156,12 @@ func (t *task) findConstants() error {
 // Len and Bounds make a Parquet file's row groups zones.
 func (t *task) Len() int { return len(t.file.Groups) }
 
-func (t *task) Bounds(position int) *prune.Bounds { return t.bounds[position]() }
+func (t *task) Bounds(position int) *prune.Bounds {
+	if t.bounds[position].Load() == nil {
+		t.bounds[position].Store(t.findBounds(position))
+	}
+	return t.bounds[position].Load()
+}
 
 func (t *task) findBounds(position int) *prune.Bounds {
 	switch {
