@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log"
 	"log/slog"
 	"net"
 	"net/http"
@@ -41,7 +42,10 @@ func StartS3(files map[string][]byte) (*httptest.Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	return httptest.NewServer(gofakes3.New(store).Server()), nil
+	s3 := httptest.NewUnstartedServer(gofakes3.New(store).Server())
+	s3.Config.ErrorLog = log.New(io.Discard, "", 0) // it would complain of each cancelled read
+	s3.Start()
+	return s3, nil
 }
 
 // The ports that FreePorts hands out lie below those that the system gives to connections and to listeners on port 0,
