@@ -23,7 +23,7 @@ const (
 	ballastBytes = 256 << 20
 )
 
-// budget is how a node's memory is shared out.
+// budget is how a node's memory is shared out. The data cache has what queries leave of their share, up to its size.
 type budget struct{ total, queries, dataCache, metadataCache int64 }
 
 func budgetOf(c *config.Config) budget {
@@ -38,7 +38,7 @@ func budgetOf(c *config.Config) budget {
 		b.total = machineMemory() / 10 * 9
 	}
 	b.dataCache, b.metadataCache = or(c.DataCache, b.total/4), or(c.MetadataCache, min(b.total/16, 512<<20))
-	b.queries = max(b.total-b.dataCache-b.metadataCache, b.total/4)
+	b.queries = max(b.total-b.metadataCache, b.dataCache+b.total/4)
 	return b
 }
 

@@ -69,6 +69,7 @@ func newNode(c *config.Config, options tablefuncs.Options, log *slog.Logger) (*n
 			return ctx
 		},
 	}}
+	environment.Caches.Data.YieldTo(n.Memory)
 	described := &system.Node{
 		Activity: n.Activity, Metrics: n.metrics, Members: n.members, Describe: n.Describe,
 		Tables: map[string]source.Table{"numbers": generated.Numbers, "numbers_mt": generated.Numbers, "one": generated.One},

@@ -20,13 +20,14 @@ var (
 	faultSeed    = flag.Uint64("fault-seed", 1, "the seed of the faults")
 )
 
-// faultLoad has each shape of fragment: partial aggregates, an exchange, both kinds of join, top-N and streamed rows.
+// faultLoad has each shape of fragment: partial aggregates, an exchange, both kinds of join, top-N, a sort and streamed rows.
 var faultLoad = []string{
 	"SELECT number % 7 AS k, count(), sum(number) FROM numbers_mt(40000000) GROUP BY k SETTINGS distributed_exchange_min_rows = 1000000000",
 	"SELECT count(), sum(c * k) FROM (SELECT number % 300007 AS k, count() AS c FROM numbers_mt(8000000) GROUP BY k)",
 	"SELECT count(), sum(b.number) FROM numbers_mt(30000000) AS a JOIN numbers(1000) AS b ON a.number % 2000 = b.number",
 	"SELECT count(), sum(a.number) FROM numbers_mt(6000000) AS a JOIN numbers_mt(5000000) AS b ON a.number = b.number * 2",
 	"SELECT number FROM numbers_mt(30000000) ORDER BY number * 7919 % 1000003 DESC, number LIMIT 5",
+	"SELECT cityHash64(groupArray(number)) FROM (SELECT number FROM numbers_mt(30000000) WHERE number % 97 = 0 ORDER BY intHash64(number)) SETTINGS distributed_exchange_min_rows = 1",
 	"SELECT number FROM numbers_mt(30000000) WHERE number % 997 = 0",
 	"SELECT a.number, b.number FROM numbers_mt(20000000) AS a LEFT JOIN numbers(40) AS b ON a.number % 30 = b.number % 20 WHERE a.number % 1999 = 0",
 	"SELECT country, count(), sum(bytes) FROM icebergLocal('events') GROUP BY country",

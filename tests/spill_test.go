@@ -1,6 +1,7 @@
 package tests
 
 import (
+	"strings"
 	"testing"
 
 	"floegate/exec/fault"
@@ -16,6 +17,7 @@ func TestSpilling(t *testing.T) {
 		"SELECT count(), sum(c * k), max(m) FROM (SELECT number * 7919 % 900001 AS k, count() AS c, max(toString(number)) AS m FROM " + rows + " GROUP BY k)",
 		"SELECT number % 3 AS k, count(DISTINCT toString(number % 800011)), sum(number) FROM " + rows + " GROUP BY k ORDER BY k",
 		"SELECT number FROM " + rows + " ORDER BY toString(number * 7919 % 100003) DESC, number LIMIT 3 OFFSET 1200000",
+		"SELECT groupArrayIf(number, number % 100000 = 0) FROM (SELECT number FROM " + rows + " ORDER BY toString(number * 7919 % 100003) DESC, number)",
 		"SELECT count(), sum(a.number + b.number) FROM " + rows + " AS a FULL JOIN " + rows + " AS b ON toString(a.number * 3) = toString(b.number * 2)",
 		"SELECT sum(n * number) FROM (SELECT number, row_number() OVER (PARTITION BY toString(number % 50021) ORDER BY number DESC) AS n FROM " + rows + ")",
 	} {
@@ -25,4 +27,11 @@ func TestSpilling(t *testing.T) {
 	}
 	tight.Refuses(t, "SELECT length(groupArray(number)) FROM numbers(20000000)", fault.MemoryLimitExceeded, "memory limit")
 	node.Expect(t, "SELECT value < 1000000 FROM system.metrics WHERE metric = 'MemoryTracking'", "1")
+}
+
+func TestLargeSortsAreMerged(t *testing.T) {
+	node := harness.Start(t, 3, "")[0].With("object_storage_cluster=swarm")
+	if plan := node.Query(t, "EXPLAIN SELECT number FROM numbers_mt(10000000) ORDER BY -number"); !strings.Contains(plan, "Gather and merge") {
+		t.Error(plan)
+	}
 }

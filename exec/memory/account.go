@@ -18,6 +18,9 @@ type Account struct {
 	parent     *Account
 	limit      int64
 	used, peak atomic.Int64
+	// squeeze, if set, is called by each check that finds more than comfort in use.
+	comfort int64
+	squeeze func()
 
 	mu       sync.Mutex
 	buffers  map[*byte][]byte
@@ -27,6 +30,13 @@ type Account struct {
 // NewAccount returns an account below parent, which may be nil. A limit of 0 means none.
 func NewAccount(name string, parent *Account, limit int64) *Account {
 	return &Account{name: name, parent: parent, limit: limit}
+}
+
+// Share makes the last bytes below the limit a loan from a cache. It returns how many are lent at any moment, and calls
+// squeeze while some are. It must precede any other use of the account.
+func (a *Account) Share(bytes int64, squeeze func()) (lent func() int64) {
+	a.comfort, a.squeeze = a.limit-bytes, squeeze
+	return func() int64 { return max(a.Used()-a.comfort, 0) }
 }
 
 // Child returns an account that can be released on its own, and is released with a at the latest.
@@ -64,6 +74,8 @@ func (a *Account) CheckRoom(bytes int64) error {
 		if used := a.Used() + bytes; a.limit > 0 && used > a.limit {
 			return fault.MemoryLimitExceeded.Errorf("%s memory limit exceeded: would use %d MiB, maximum: %d MiB",
 				a.name, used>>20, a.limit>>20)
+		} else if a.squeeze != nil && used > a.comfort {
+			a.squeeze()
 		}
 	}
 	return nil

@@ -72,24 +72,32 @@ func (b *buffer) reset() {
 	b.account.Release()
 }
 
+// takeChunk removes the first rows. Those that were spilled are read into the arena.
+func (b *buffer) takeChunk(a *vector.Arena) (chunk vector.Block, err error) {
+	switch b.closeChunk(); {
+	case len(b.spilled) > 0:
+		chunk, err = b.spilled[0].read(a, b.types)
+		b.spilled = b.spilled[1:]
+	case len(b.chunks) > 0:
+		chunk, b.chunks = b.chunks[0], b.chunks[1:]
+	}
+	return chunk, err
+}
+
+func (b *buffer) hasChunks() bool { return len(b.spilled)+len(b.chunks) > 0 || b.open != nil }
+
 // drain emits the rows and empties the buffer.
 func (b *buffer) drain(emit vector.Emit) error {
-	b.closeChunk()
 	defer b.reset()
 	var arena vector.Arena
 	defer arena.Release()
-	for _, spilled := range b.spilled {
+	for b.hasChunks() {
 		arena.Reset()
-		chunk, err := spilled.read(&arena, b.types)
+		chunk, err := b.takeChunk(&arena)
 		if err == nil {
 			err = emit(chunk)
 		}
 		if err != nil {
-			return err
-		}
-	}
-	for _, chunk := range b.chunks {
-		if err := emit(chunk); err != nil {
 			return err
 		}
 	}

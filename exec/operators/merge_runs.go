@@ -10,18 +10,19 @@ import (
 	"floegate/exec/vector"
 )
 
-// mergeRuns emits a range of the rows of sorted, spilled runs. With one chunk of each in memory, every row up to the
+// mergeRuns emits a range of the rows of sorted runs. With one chunk of each in hand, every row up to the
 // least of their last rows is safe to emit, and those are sorted as one batch.
 func (o ordering) mergeRuns(q *query.Context, account *memory.Account, runs []*buffer, r plan.Range, emit vector.Emit) (err error) {
 	heads, batch := make([]vector.Block, len(runs)), newBuffer(o.types, account)
+	arenas := make([]vector.Arena, len(runs))
 	for r.Count > 0 {
 		var bound []sorting.Key
 		for i, run := range runs {
-			if heads[i].Rows == 0 && len(run.spilled) > 0 {
-				if heads[i], err = run.spilled[0].read(nil, o.types); err != nil {
+			for heads[i].Rows == 0 && run.hasChunks() {
+				arenas[i].Reset()
+				if heads[i], err = run.takeChunk(&arenas[i]); err != nil {
 					return err
 				}
-				run.spilled = run.spilled[1:]
 			}
 			if rows := heads[i].Rows; rows > 0 {
 				if last := o.of(heads[i].Slice(nil, rows-1, rows)); bound == nil || sorting.Compare(last, 0, bound, 0) < 0 {

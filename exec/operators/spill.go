@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"floegate/exec/fault"
+	"floegate/exec/plan"
 	"floegate/exec/types"
 	"floegate/exec/vector"
 )
@@ -116,4 +117,17 @@ func (s *Spool) Close() {
 // DrainSpools is the source of the rows in some spools, which it reads in parallel.
 func (x *Executor) DrainSpools(ctx context.Context, spools []*Spool, into Consumer) error {
 	return x.eachPartition(ctx, len(spools), into, func(i int, emit vector.Emit) error { return spools[i].Drain(emit) })
+}
+
+// MergeSpools is the source of the rows that a Gather's nodes have each sent in its order.
+func (x *Executor) MergeSpools(ctx context.Context, spools []*Spool, node *plan.Gather, into Consumer) error {
+	account := x.Query.Memory.Child()
+	defer account.Release()
+	runs := make([]*buffer, len(spools))
+	for i, spool := range spools {
+		runs[i] = spool.rows
+	}
+	return x.Work(ctx, into, func(_ *Worker, emit vector.Emit) error {
+		return newOrdering(node.Columns(), node.Order).mergeRuns(x.Query, account, runs, plan.Range{Count: plan.Unlimited}, emit)
+	})
 }

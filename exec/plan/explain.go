@@ -101,6 +101,12 @@ func (f *Fill) String() string      { return "Fill " + f.Key.String() }
 func (a *ArrayJoin) String() string { return "ArrayJoin " + names(a.Arrays) }
 func (*Union) String() string       { return "Union" }
 func (w *Write) String() string     { return "Write " + w.Sink.String() }
-func (g *Gather) String() string    { return "Gather fragment from each node of cluster " + g.Cluster }
-func (*Broadcast) String() string   { return "Broadcast from the initiator" }
-func (e *Exchange) String() string  { return "Exchange among the nodes by " + expr.Join(e.Keys) }
+func (g *Gather) String() string {
+	if g.Order != nil {
+		return "Gather and merge fragment from each node of cluster " + g.Cluster
+	}
+	return "Gather fragment from each node of cluster " + g.Cluster
+}
+
+func (*Broadcast) String() string  { return "Broadcast from the initiator" }
+func (e *Exchange) String() string { return "Exchange among the nodes by " + expr.Join(e.Keys) }

@@ -227,6 +227,8 @@ func (w *Write) Columns() []expr.Column { return w.Outputs }
 type Gather struct {
 	Unary
 	Cluster string
+	// Order, if set, is the one that each node's rows come in, and that merging them keeps.
+	Order []SortKey
 }
 
 // Broadcast is computed on the initiator, and travels in its fragment as Values.

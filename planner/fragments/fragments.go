@@ -2,7 +2,8 @@
 //
 // A fragment starts at a scan that names a cluster, and grows upward through every operator that works on each row
 // alone. An aggregation or a top-N is split into a half that ends the fragment and a half on the initiator. Where rows are
-// many, an Exchange lets the nodes finish an aggregation, a join or a window themselves. A Gather node marks where each fragment ends.
+// many, the nodes sort them, and an Exchange lets them finish an aggregation, a join or a window themselves. A Gather node
+// marks where each fragment ends.
 package fragments
 
 import (
@@ -91,6 +92,8 @@ func (c cutter) grow(node plan.Node) part {
 	case *plan.Sort:
 		if n.End() < plan.Unlimited {
 			n.Input = part{&plan.Sort{Unary: plan.Over(first.node), Keys: n.Keys, Range: plan.Range{Count: n.End()}}, first.cluster}.close()
+		} else if large[0] && n.Offset == 0 {
+			return part{node: &plan.Gather{Unary: plan.Over(continued(first.node).node), Cluster: first.cluster, Order: n.Keys}}
 		}
 	}
 	return part{node: node}

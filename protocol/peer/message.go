@@ -13,7 +13,7 @@ import (
 )
 
 // Version changes whenever plans, states or messages do. Nodes of different versions do not work together.
-const Version = 1
+const Version = 2
 
 // Status is a node's answer to a health check.
 type Status struct {
@@ -30,7 +30,7 @@ type Kind uint8
 // The messages of the initiator, and then those of the worker.
 const (
 	Start  Kind = iota // Fragment
-	Assign             // Split, or nil when there are no more
+	Assign             // Split for Scan, or nil when there are no more
 	Commit             // publish what the fragment wrote
 
 	WantSplit   // for the scan whose number is Scan

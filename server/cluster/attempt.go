@@ -188,12 +188,12 @@ func (a *attempt) assign(ctx context.Context, stream *peer.Stream, scan int) (er
 	defer fault.Recover(&err)
 	split, err := a.nextSplit(ctx, scan)
 	if errors.Is(err, io.EOF) {
-		return stream.Send(peer.Message{Kind: peer.Assign})
+		return stream.Send(peer.Message{Kind: peer.Assign, Scan: scan})
 	}
 	if err != nil {
 		return err
 	}
-	return stream.Send(peer.Message{Kind: peer.Assign, Split: &split})
+	return stream.Send(peer.Message{Kind: peer.Assign, Scan: scan, Split: &split})
 }
 
 // remoteFragment is the initiator's end of a worker's stream. For an export it outlives the attempt, as staged output.

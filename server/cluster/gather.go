@@ -29,7 +29,7 @@ type splitList = func(context.Context) (source.Split, error)
 type gathering struct {
 	node     *Node
 	x        *operators.Executor
-	cluster  string
+	gather   *plan.Gather
 	fragment plan.Node
 	name     string
 	into     operators.Consumer
@@ -57,7 +57,7 @@ func (n *Node) Gather(ctx context.Context, x *operators.Executor, gather *plan.G
 	if err := n.Check(gather.Cluster); err != nil {
 		return err
 	}
-	g := &gathering{node: n, x: x, cluster: gather.Cluster, into: into, delivered: map[int]int{}, lost: map[string]bool{}}
+	g := &gathering{node: n, x: x, gather: gather, into: into, delivered: map[int]int{}, lost: map[string]bool{}}
 	workers, err := g.workers(ctx)
 	if err != nil {
 		return err
@@ -69,7 +69,7 @@ func (n *Node) Gather(ctx context.Context, x *operators.Executor, gather *plan.G
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	g.fragment, g.indivisible = plan.Clone(gather.Input), writes(gather.Input)
+	g.fragment, g.indivisible = plan.Clone(gather.Input), writes(gather.Input) || gather.Order != nil
 	if err := g.complete(ctx, &g.fragment); err != nil {
 		return err
 	}
@@ -86,11 +86,11 @@ func (n *Node) Gather(ctx context.Context, x *operators.Executor, gather *plan.G
 			return errors.Join(err, g.lastLoss)
 		}
 	}
-	return errors.Join(fault.NetworkError.Errorf("the nodes of cluster '%s' keep failing", g.cluster), g.lastLoss)
+	return errors.Join(fault.NetworkError.Errorf("the nodes of cluster '%s' keep failing", gather.Cluster), g.lastLoss)
 }
 
 func (g *gathering) workers(ctx context.Context) ([]worker, error) {
-	return g.node.workers(ctx, g.cluster, g.x.Query.Settings.ObjectStorageMaxNodes, g.lost)
+	return g.node.workers(ctx, g.gather.Cluster, g.x.Query.Settings.ObjectStorageMaxNodes, g.lost)
 }
 
 func writesEverywhere(write *plan.Write, workers []worker) bool {
@@ -200,6 +200,9 @@ func (g *gathering) accept(ctx context.Context, attempts []*attempt) error {
 			g.x.Stage(a.staged)
 			a.staged = nil
 		}
+	}
+	if g.gather.Order != nil {
+		return g.x.MergeSpools(ctx, held, g.gather, g.into)
 	}
 	return g.x.DrainSpools(ctx, held, g.into)
 }

@@ -3,8 +3,8 @@
 // The initiator starts an attempt at a fragment on each live member. Attempts pull splits from a scheduler. Rows that
 // belong to one split are delivered as they come, and counted so that a retry can skip them. Rows that mix splits, such
 // as partial aggregates, are held back until their attempt has finished. The splits of a lost attempt run again in a
-// further round on the survivors. A fragment that writes, or whose attempts exchange rows, stands or falls as a whole,
-// and starts again.
+// further round on the survivors. A fragment that writes, sorts all its rows or exchanges them stands or falls as a
+// whole, and starts again.
 package cluster
 
 import (

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -9,6 +10,7 @@ import (
 
 	"floegate/exec/fault"
 	"floegate/exec/operators"
+	"floegate/exec/plan"
 	"floegate/exec/query"
 	"floegate/exec/source"
 	"floegate/exec/vector"
@@ -20,9 +22,18 @@ type serving struct {
 	node    *Node
 	stream  *peer.Stream
 	q       *query.Context
-	inbox   chan peer.Message
-	asking  sync.Mutex
+	commit  chan struct{}
 	drained atomic.Bool
+	// supplies is by scan.
+	supplies []*supply
+}
+
+// supply is where a scan's splits come from. It asks for one ahead, so that no worker waits for the round trip.
+type supply struct {
+	mu       sync.Mutex
+	asked    bool
+	ended    bool
+	assigned chan *source.Split
 }
 
 // Serve implements peer.Handler.
@@ -30,7 +41,7 @@ func (n *Node) Serve(link context.Context, stream *peer.Stream) {
 	ctx, cancel := context.WithCancel(n.ctx)
 	defer cancel()
 	defer context.AfterFunc(link, cancel)()
-	s := &serving{node: n, stream: stream, inbox: make(chan peer.Message, 1)}
+	s := &serving{node: n, stream: stream, commit: make(chan struct{})}
 	start, err := stream.Receive()
 	switch {
 	case err != nil:
@@ -39,7 +50,12 @@ func (n *Node) Serve(link context.Context, stream *peer.Stream) {
 	default:
 		n.serving.Add(1)
 		defer n.serving.Add(-1)
-		go s.listen(ctx, cancel)
+		plan.Walk(start.Fragment.Plan, func(node plan.Node) {
+			if _, isScan := node.(*plan.Scan); isScan {
+				s.supplies = append(s.supplies, &supply{assigned: make(chan *source.Split, 1)})
+			}
+		})
+		go s.listen(cancel)
 		err = s.run(ctx, start.Fragment)
 	}
 	if err == nil || ctx.Err() != nil || errors.Is(err, peer.ErrLink) {
@@ -59,27 +75,18 @@ func (n *Node) Serve(link context.Context, stream *peer.Stream) {
 }
 
 // listen passes on the initiator's messages, and cancels the fragment when they end.
-func (s *serving) listen(ctx context.Context, cancel context.CancelFunc) {
+func (s *serving) listen(cancel context.CancelFunc) {
 	defer cancel()
+	defer fault.Recover(new(error))
 	for {
-		m, err := s.stream.Receive()
-		if err != nil {
+		switch m, err := s.stream.Receive(); {
+		case err != nil:
 			return
+		case m.Kind == peer.Commit:
+			close(s.commit)
+		default:
+			s.supplies[m.Scan].assigned <- m.Split
 		}
-		select {
-		case s.inbox <- m:
-		case <-ctx.Done():
-			return
-		}
-	}
-}
-
-func (s *serving) await(ctx context.Context) (peer.Message, error) {
-	select {
-	case m := <-s.inbox:
-		return m, nil
-	case <-ctx.Done():
-		return peer.Message{}, context.Cause(ctx)
 	}
 }
 
@@ -104,10 +111,10 @@ func (s *serving) run(ctx context.Context, fragment *peer.Fragment) (err error) 
 	if err := s.send(done); err != nil || !writes(fragment.Plan) {
 		return err
 	}
-	for m := (peer.Message{}); m.Kind != peer.Commit; {
-		if m, err = s.await(ctx); err != nil {
-			return err
-		}
+	select {
+	case <-s.commit:
+	case <-ctx.Done():
+		return context.Cause(ctx)
 	}
 	if err := x.Commit(context.WithoutCancel(ctx)); err != nil {
 		return err
@@ -116,23 +123,36 @@ func (s *serving) run(ctx context.Context, fragment *peer.Fragment) (err error) 
 }
 
 func (s *serving) nextSplit(ctx context.Context, scan int) (source.Split, error) {
-	s.asking.Lock()
-	defer s.asking.Unlock()
-	if s.node.draining.Load() {
+	supply := s.supplies[scan]
+	supply.mu.Lock()
+	defer supply.mu.Unlock()
+	if err := s.ask(scan); err != nil || !supply.asked {
+		return source.Split{}, cmp.Or(err, io.EOF)
+	}
+	select {
+	case split := <-supply.assigned:
+		if supply.asked, supply.ended = false, split == nil; supply.ended {
+			return source.Split{}, io.EOF
+		}
+		return *split, s.ask(scan)
+	case <-ctx.Done():
+		return source.Split{}, context.Cause(ctx)
+	}
+}
+
+// ask requests a split, unless one is on its way or the node is to take no more.
+func (s *serving) ask(scan int) error {
+	switch supply := s.supplies[scan]; {
+	case supply.asked || supply.ended:
+		return nil
+	case s.node.draining.Load():
+		supply.ended = true
 		s.drained.Store(true)
-		return source.Split{}, io.EOF
+		return nil
+	default:
+		supply.asked = true
+		return s.send(peer.Message{Kind: peer.WantSplit, Scan: scan})
 	}
-	if err := s.send(peer.Message{Kind: peer.WantSplit, Scan: scan}); err != nil {
-		return source.Split{}, err
-	}
-	m, err := s.await(ctx)
-	switch {
-	case err != nil:
-		return source.Split{}, err
-	case m.Split == nil:
-		return source.Split{}, io.EOF
-	}
-	return *m.Split, nil
 }
 
 func (s *serving) newLane(w *operators.Worker, wholeSplits bool) vector.Emit {

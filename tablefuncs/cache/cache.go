@@ -8,6 +8,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"floegate/exec/memory"
 )
 
 // Caches are those of one node.
@@ -51,6 +53,8 @@ type Value interface{ Size() int }
 type Cache struct {
 	capacity     int64
 	hits, misses atomic.Int64
+	// lent is how much of the capacity queries are using now.
+	lent func() int64
 
 	mu      sync.Mutex
 	used    int64
@@ -77,9 +81,27 @@ const (
 
 // New returns a cache of at most capacity bytes.
 func New(capacity int64) *Cache {
-	c := &Cache{capacity: capacity, loading: map[Key]chan struct{}{}}
+	c := &Cache{capacity: capacity, lent: func() int64 { return 0 }, loading: map[Key]chan struct{}{}}
 	c.Clear()
 	return c
+}
+
+// YieldTo makes the cache shrink while an account needs the room. The account's limit must include the capacity.
+func (c *Cache) YieldTo(account *memory.Account) {
+	c.lent = account.Share(c.capacity, func() {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.makeRoom(0)
+	})
+}
+
+// makeRoom evicts until a value of that size fits, and reports whether it does.
+func (c *Cache) makeRoom(size int64) bool {
+	most := c.capacity - c.lent() - size
+	for c.used > max(most, 0) {
+		c.remove(c.recent.prev)
+	}
+	return most >= 0
 }
 
 // Clear drops everything.
@@ -148,12 +170,11 @@ func (c *Cache) Put(key Key, value Value) {
 	if old := c.entries[key]; old != nil {
 		c.remove(old)
 	}
-	for c.used+e.size > c.capacity {
-		c.remove(c.recent.prev)
+	if c.makeRoom(e.size) {
+		c.entries[key] = e
+		c.used += e.size
+		c.touch(e)
 	}
-	c.entries[key] = e
-	c.used += e.size
-	c.touch(e)
 }
 
 // Admits reports whether a value of about that size is worth building. Once the cache is full, that is so only if the
@@ -161,13 +182,14 @@ func (c *Cache) Put(key Key, value Value) {
 // one keeps the part that fits, and a new working set moves in on its second use. A doubtful value always
 // waits for that.
 func (c *Cache) Admits(key Key, size int64, doubtful bool) bool {
-	if size > c.capacity/2 {
+	capacity := c.capacity - c.lent()
+	if size > capacity/2 {
 		return false
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	asked, before := c.refused[key]
-	if fits := c.used+size <= c.capacity; fits && (before || !doubtful) || asked.After(c.recent.prev.used) {
+	if fits := c.used+size <= capacity; fits && (before || !doubtful) || asked.After(c.recent.prev.used) {
 		delete(c.refused, key)
 		return true
 	}

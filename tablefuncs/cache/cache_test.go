@@ -1,6 +1,10 @@
 package cache
 
-import "testing"
+import (
+	"testing"
+
+	"floegate/exec/memory"
+)
 
 type block struct{}
 
@@ -31,5 +35,20 @@ func TestLongScansDisplaceNothing(t *testing.T) {
 		if hits := scan(c, step.name, step.keys); hits != step.hits || c.Stats().Bytes > 10_000 {
 			t.Fatalf("step %d: %d hits in %d bytes, want %d", i, hits, c.Stats().Bytes, step.hits)
 		}
+	}
+}
+
+func TestQueriesTakeTheCachesRoomAndGiveItBack(t *testing.T) {
+	c, server := New(10_000), memory.NewAccount("server", nil, 30_000)
+	c.YieldTo(server)
+	scan(c, "hot", 10)
+	query := server.Child()
+	query.Charge(26_000)
+	if err := query.Check(); err != nil || c.Stats().Bytes != 4000 {
+		t.Fatalf("%d bytes beside the query, %v", c.Stats().Bytes, err)
+	}
+	query.Release()
+	if scan(c, "hot", 10); scan(c, "hot", 10) != 10 {
+		t.Errorf("%d bytes after the query", c.Stats().Bytes)
 	}
 }
