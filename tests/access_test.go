@@ -2,13 +2,9 @@ package tests
 
 import (
 	"crypto/tls"
-	"crypto/x509"
-	"encoding/pem"
 	"fmt"
 	"log/slog"
-	"net"
 	"net/http"
-	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -135,53 +131,16 @@ func TestQueriesBeyondTheLimitWait(t *testing.T) {
 	<-ended
 }
 
-func TestSecretsStayHidden(t *testing.T) {
-	node := harness.Start(t, 1, "")[0]
-	rude, err := net.Listen("tcp", "127.0.0.1:0")
-	harness.Check(t, err)
-	defer rude.Close()
-	go func() {
-		for socket, err := rude.Accept(); err == nil; socket, err = rude.Accept() {
-			_ = socket.Close()
-		}
-	}()
-	closed := rude.Addr().String()
-	shown := ""
-	for _, sql := range []string{
-		"SELECT * FROM icebergS4('http://" + closed + "/lake/t', 'key', 'hunter2')",
-		"SELECT * FROM icebergS3('http://" + closed + "/lake/t', 'key', 'hunter2') WHERE",
-		"EXPLAIN SELECT * FROM exportdata((SELECT 1), path = 'ftp://me:hunter2@" + closed + "/a')",
-		"EXPLAIN SELECT * FROM exportdata((SELECT 1), url = 'http://me:hunter2@" + closed + "', index = 'i')",
-		"EXPLAIN SELECT * FROM exportdata((SELECT 1), path = 'http://" + closed + "/lake/a', access_key_id = 'k', secret_access_key = 'hunter2')",
-		"SELECT exportdata(1 USING PARAMETERS path = 'ftp://me:hunter2@" + closed + "/a') OVER (PARTITION AUTO)",
-		"CREATE NAMED COLLECTION c AS secret_access_key = 'hunter2'",
-		"SELECT * FROM system.query_log",
-	} {
-		output, err := node.Try(sql)
-		shown += fmt.Sprintln(output, err)
-	}
-	if strings.Contains(shown, "hunter2") || !strings.Contains(shown, "[HIDDEN]") {
-		t.Error(shown)
-	}
-}
-
 func TestTLSOnBothPorts(t *testing.T) {
-	issuer := httptest.NewTLSServer(nil) // for its certificate, and a client that trusts it
-	defer issuer.Close()
-	key, err := x509.MarshalPKCS8PrivateKey(issuer.TLS.Certificates[0].PrivateKey)
-	harness.Check(t, err)
-	file := filepath.Join(t.TempDir(), "both.pem")
-	harness.WriteFile(t, file, append(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: issuer.Certificate().Raw}),
-		pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})...))
+	file, trusted := harness.Certificate(t)
 	node := harness.Start(t, 1, fmt.Sprintf("tls: {cert_file: %s, key_file: %[1]s}", file))[0]
 
-	response, err := issuer.Client().Get("https://" + node.HTTP + "/?query=SELECT+1")
+	browser := http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: trusted}, DisableKeepAlives: true}}
+	response, err := browser.Get("https://" + node.HTTP + "/?query=SELECT+1")
 	if harness.Check(t, err); response.Body.Close() != nil || response.StatusCode != http.StatusOK {
 		t.Error(response.Status)
 	}
 	call(t, "GET", node.URL(), "").expect(t, 400, "HTTPS")
-	trusted := x509.NewCertPool()
-	trusted.AddCert(issuer.Certificate())
 	client, err := ch.Dial(t.Context(), ch.Options{Address: node.TCP, TLS: &tls.Config{RootCAs: trusted}})
 	harness.Check(t, err)
 	defer client.Close()

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"golang.org/x/text/encoding/simplifiedchinese"
 
@@ -103,6 +104,7 @@ func TestExportFormatsReadBack(t *testing.T) {
 		"path = 'b/${nodeName}.parquet', partition_by = 'country'":               "file('b/*/*.parquet')",
 		"path = 'c/${nodeName}.parquet', max_file_size = '20KB'":                 "file('c/*.parquet')",
 		"path = 'd/${nodeName}.csv.zst', format = 'CSV', header = 1":             "file('d/*.zst', CSVWithNames, " + structure + ")",
+		"path = 'x/${nodeName}.tsv.xz', format = 'TSV', max_file_size = '8KB'":   "file('x/*.xz', TSV, " + structure + ")",
 		"path = 'e/${nodeName}.json', format = JSONEachRow, max_file_size = 2e4": "file('e/*', JSONEachRow, " + structure + ")",
 	} {
 		node.Expect(t, export(events, parameters), "3000")
@@ -160,6 +162,19 @@ func TestExportHarmsNoExistingFile(t *testing.T) {
 	expect(map[string]string{"node2": "old\n1\n1\n", "new": "a\n1\n1\n"})
 	node.Query(t, export("SELECT 1 WHERE 0", "path = 'out/node2', overwrite = 1"))
 	expect(map[string]string{"node2": "", "new": "a\n1\n1\n"})
+}
+
+func TestExportRemovesWhatAKilledProcessLeft(t *testing.T) {
+	node := startSwarm(t)
+	for name, days := range map[string]int{".floegate-old.tmp": 4, ".floegate-running.tmp": 2, ".floegate-notes": 4, "old.tmp": 4} {
+		path, then := filepath.Join(node.Root, "out", name), time.Now().AddDate(0, 0, -days)
+		harness.WriteFile(t, path, nil)
+		harness.Check(t, os.Chtimes(path, then, then))
+	}
+	node.Query(t, export("SELECT 1", "path = 'out/new'"))
+	if got := slices.Sorted(maps.Keys(filesIn(node, "out"))); !slices.Equal(got, []string{".floegate-notes", ".floegate-running.tmp", "new", "old.tmp"}) {
+		t.Errorf("got %q", got)
+	}
 }
 
 func TestFailedCommitListsWhatWasPublished(t *testing.T) {

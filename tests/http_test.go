@@ -178,6 +178,7 @@ func TestExternalTablesOverHTTP(t *testing.T) {
 	post("TSV", "1\ta\n2\tb\n").expect(t, 200, "3\tb\n")
 	post("CSVWithNames", "\ufeffn,s\r\n1,a\r\n2,\"b\"\r\n").expect(t, 200, "3\tb\n")
 	post("CSV", "1,a\n300,b\n").expect(t, 400, "row 2, column n")
+	post("TSV", strings.Repeat("\n", 1<<20)).expect(t, 400, "row 1 has 1 fields")
 	post("Native", node.Query(t, "SELECT toUInt8(number) AS n, 'b' AS s FROM numbers(3) FORMAT Native")).expect(t, 200, "3\tb\n")
 }
 

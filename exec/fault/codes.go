@@ -112,6 +112,7 @@ var (
 	UnknownStorage                         = define(56, "UNKNOWN_STORAGE")
 	UnknownDatabaseEngine                  = define(336, "UNKNOWN_DATABASE_ENGINE")
 	FileAlreadyExists                      = define(504, "FILE_ALREADY_EXISTS")
+	UnknownRole                            = define(511, "UNKNOWN_ROLE")
 	AuthenticationFailed                   = define(516, "AUTHENTICATION_FAILED")
 	ExpectedAllOrDistinct                  = define(558, "EXPECTED_ALL_OR_DISTINCT")
 	CannotExtractTableStructure            = define(636, "CANNOT_EXTRACT_TABLE_STRUCTURE")

@@ -11,6 +11,7 @@ type Result struct {
 	MaxBytesToRead         int    `name:"max_bytes_to_read" default:"0" doc:"A query that reads more bytes fails; 0 means no limit."`
 	ResultOverflowMode     string `name:"result_overflow_mode" default:"throw" oneof:"throw,break" doc:"Whether too large a result fails or is cut short."`
 	Extremes               bool   `name:"extremes" default:"0" doc:"Add each column's least and greatest value to a result."`
+	ExactRowsBeforeLimit   bool   `name:"exact_rows_before_limit" default:"0" doc:"Count the rows that a LIMIT cuts off, with a second run of the query."`
 	AdditionalTableFilters string `name:"additional_table_filters" default:"{}" doc:"Conditions to add wherever the named tables are read."`
 
 	SendLogsLevel      string `name:"send_logs_level" default:"fatal" oneof:"none,fatal,error,warning,information,debug,trace,test" doc:"Least level of the log lines sent to a native client."`

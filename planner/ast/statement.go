@@ -11,6 +11,8 @@ type Statement interface {
 type Output struct {
 	Format   string
 	Settings []Setting
+	// Parameters are all the {name:Type} of the statement.
+	Parameters []*Parameter
 }
 
 // Options implements Statement.

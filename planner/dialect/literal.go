@@ -190,6 +190,7 @@ func (p *parser) parameter() ast.Expr {
 	p.expect(":")
 	parameter.Type = p.typeName()
 	p.expect("}")
+	p.placeholders = append(p.placeholders, parameter)
 	return parameter
 }
 

@@ -10,12 +10,14 @@ import (
 // parser is a cursor over tokens. The first error moves it to the end, where every rule stops, so rules
 // return no error and what they build afterwards is thrown away.
 type parser struct {
-	source     string
-	tokens     []token
-	index      int
-	depth      int
-	parameters map[string]string
-	err        error
+	// placeholders are the {name:Type} met so far.
+	placeholders []*ast.Parameter
+	source       string
+	tokens       []token
+	index        int
+	depth        int
+	parameters   map[string]string
+	err          error
 }
 
 func (p *parser) tokenAt(index int) *token { return &p.tokens[min(index, len(p.tokens)-1)] }

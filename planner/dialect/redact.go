@@ -27,8 +27,8 @@ func redact(sql string, isTableFunction func(string) bool, hideWith bool) (_ str
 			return out.String() + sql[copied:next.start] + hidden, hasCall
 		case next.kind == endToken:
 			return out.String() + sql[copied:], hasCall
-		case next.isAny("ENGINE", "COLLECTION") && strings.EqualFold(firstWord(sql), "CREATE"),
-			strings.HasPrefix(next.text, "param_") && strings.EqualFold(firstWord(sql), "SET") && next.isName():
+		case next.isAny("ENGINE", "COLLECTION", "IDENTIFIED", "PASSWORD") && firstToken(sql).isAny("CREATE", "ALTER", "ATTACH"),
+			strings.HasPrefix(next.text, "param_") && firstToken(sql).is("SET") && next.isName():
 			defining = true
 		case next.isAny("WITH", "SELECT"):
 			inWith = hideWith && next.is("WITH")
@@ -53,7 +53,7 @@ func redact(sql string, isTableFunction func(string) bool, hideWith bool) (_ str
 	}
 }
 
-func firstWord(sql string) string {
+func firstToken(sql string) token {
 	first, _ := newLexer(sql).next()
-	return first.text
+	return first
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"floegate/exec/fault"
 	"floegate/planner/ast"
 )
 
@@ -17,6 +18,7 @@ func (p *parser) wholeStatement() ast.Statement {
 		return nil
 	}
 	output := statement.Options()
+	defer func() { output.Parameters = p.placeholders }()
 	output.Settings = slices.Clone(finalSettings(statement))
 	for p.at("SETTINGS") || p.at("FORMAT") && output.Format == "" {
 		if p.advance().is("FORMAT") {
@@ -65,8 +67,12 @@ func (p *parser) statement() ast.Statement {
 		return &ast.QueryStatement{Query: p.query()}
 	case p.accept("INSERT", "INTO"):
 		return p.insert()
+	case p.accept("SET", "ROLE"):
+		if !p.acceptAny("NONE", "DEFAULT", "ALL") { // which change nothing where there are no roles
+			p.fail(fault.UnknownRole.Errorf("there is no such role: floegate has users and grants, and no roles"))
+		}
+		return &ast.Set{}
 	case p.accept("SET"):
-		p.refuse("ROLE")
 		return &ast.Set{Changes: p.settings()}
 	case p.accept("USE"):
 		if p.ahead(1).isName() {

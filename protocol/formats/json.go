@@ -156,16 +156,9 @@ func validUTF8(out []byte, from int) []byte {
 
 // document is the JSON and JSONCompact families: one object, which must be valid UTF-8.
 func (j jsonFormat) document(compact bool) Encoder {
-	metas := make([]string, len(j.Columns))
-	for i, column := range j.Columns {
-		metas[i] = fmt.Sprintf("\t\t{\n\t\t\t\"name\": %s,\n\t\t\t\"type\": %s\n\t\t}", j.quote(column.Name), j.quote(column.Type.String()))
-	}
-	head := "{\n\t\"meta\":\n\t[\n" + strings.Join(metas, ",\n") + "\n\t],\n\n\t\"data\":\n\t[\n"
 	data := j.indented(",\n", "", "\t\t", "\t", true)
-	member := func(margin, name string) Row { return j.indented(margin+`"`+name+"\":\n", "", margin, "\t", false) }
 	if compact {
 		data = j.array(",\n\t\t", "")
-		member = func(margin, name string) Row { return j.array(margin+`"`+name+`": `, "") }
 	}
 	newAppender := func() AppendBlock {
 		appendRows := data.NewAppender()
@@ -174,25 +167,43 @@ func (j jsonFormat) document(compact bool) Encoder {
 			return validUTF8(grown, len(out)), err
 		}
 	}
-	return &Chunks{Head: validUTF8([]byte(head), 0), NewAppender: newAppender, Separator: len(",\n"), Tail: func(s Summary) []byte {
-		out := []byte("\n\t],\n\n")
-		if s.Totals.Rows > 0 {
-			out = append(member("\t", "totals").Append(out, s.Totals, 0), ",\n\n"...)
-		}
-		if s.Extremes.Rows > 0 {
-			out = member("\t\t", "min").Append(append(out, "\t\"extremes\":\n\t{\n"...), s.Extremes, 0)
-			out = append(member("\t\t", "max").Append(append(out, ",\n"...), s.Extremes, 1), "\n\t},\n\n"...)
-		}
-		out = fmt.Appendf(out, "\t\"rows\": %d", s.Rows)
-		if s.Limited {
-			out = fmt.Appendf(out, ",\n\n\t\"rows_before_limit_at_least\": %d", s.RowsBeforeLimit)
-		}
-		if j.Settings.WriteStatistics {
-			out = fmt.Appendf(out, ",\n\n\t\"statistics\":\n\t{\n\t\t\"elapsed\": %s,\n\t\t\"rows_read\": %d,\n\t\t\"bytes_read\": %d\n\t}",
-				text.AppendFloat(nil, s.Elapsed.Seconds(), 64), s.ReadRows, s.ReadBytes)
-		}
-		return validUTF8(append(out, "\n}\n"...), 0)
-	}}
+	return &Chunks{
+		Head: validUTF8([]byte(j.documentHead()+"\t[\n"), 0), NewAppender: newAppender, Separator: len(",\n"),
+		Tail: func(s Summary) []byte { return append([]byte("\n\t],\n\n"), j.documentTail(s, compact)...) },
+	}
+}
+
+// documentHead is all that precedes the value of "data".
+func (j jsonFormat) documentHead() string {
+	metas := make([]string, len(j.Columns))
+	for i, column := range j.Columns {
+		metas[i] = fmt.Sprintf("\t\t{\n\t\t\t\"name\": %s,\n\t\t\t\"type\": %s\n\t\t}", j.quote(column.Name), j.quote(column.Type.String()))
+	}
+	return "{\n\t\"meta\":\n\t[\n" + strings.Join(metas, ",\n") + "\n\t],\n\n\t\"data\":\n"
+}
+
+// documentTail is the members that follow "data".
+func (j jsonFormat) documentTail(s Summary, compact bool) (out []byte) {
+	member := func(margin, name string) Row { return j.indented(margin+`"`+name+"\":\n", "", margin, "\t", false) }
+	if compact {
+		member = func(margin, name string) Row { return j.array(margin+`"`+name+`": `, "") }
+	}
+	if s.Totals.Rows > 0 {
+		out = append(member("\t", "totals").Append(out, s.Totals, 0), ",\n\n"...)
+	}
+	if s.Extremes.Rows > 0 {
+		out = member("\t\t", "min").Append(append(out, "\t\"extremes\":\n\t{\n"...), s.Extremes, 0)
+		out = append(member("\t\t", "max").Append(append(out, ",\n"...), s.Extremes, 1), "\n\t},\n\n"...)
+	}
+	out = fmt.Appendf(out, "\t\"rows\": %d", s.Rows)
+	if s.Limited {
+		out = fmt.Appendf(out, ",\n\n\t\"rows_before_limit_at_least\": %d", s.RowsBeforeLimit)
+	}
+	if j.Settings.WriteStatistics {
+		out = fmt.Appendf(out, ",\n\n\t\"statistics\":\n\t{\n\t\t\"elapsed\": %s,\n\t\t\"rows_read\": %d,\n\t\t\"bytes_read\": %d\n\t}",
+			text.AppendFloat(nil, s.Elapsed.Seconds(), 64), s.ReadRows, s.ReadBytes)
+	}
+	return validUTF8(append(out, "\n}\n"...), 0)
 }
 
 // events is JSONEachRowWithProgress: each line is an object whose one key says what it holds.

@@ -40,6 +40,13 @@ func (in *Input) affords(count uint64, size int) bool {
 	return in.Err == nil
 }
 
+func (in *Input) spend(size int) bool {
+	if in.affords(uint64(size), 1) {
+		in.Budget -= size
+	}
+	return in.Err == nil
+}
+
 // Bytes reads size bytes. Memory grows with what arrives, not with what was announced.
 func (in *Input) Bytes(size int) []byte {
 	const step = 1 << 16
@@ -53,8 +60,7 @@ func (in *Input) Bytes(size int) []byte {
 }
 
 func (in *Input) fill(buffer []byte) {
-	if clear(buffer); in.affords(uint64(len(buffer)), 1) {
-		in.Budget -= len(buffer)
+	if clear(buffer); in.spend(len(buffer)) {
 		_, in.Err = io.ReadFull(in.From, buffer)
 	}
 }
@@ -209,13 +215,11 @@ func (in *Input) dictionary(t *types.Type, rows int) *vector.Vector {
 			switch key := in.Fixed(1 << uint8(flags)); {
 			case key >= size || b.Len() == rows:
 				in.Fail(fault.IncorrectData.Errorf("a LowCardinality column has a key out of range"))
+			case t.Layout() == types.Bytes && !in.spend(len(values.Bytes(int(key)))): // or a small packet could fill the memory
 			case key == 0 && t.Nullable:
 				b.AppendDefault()
-			case t.Layout() != types.Bytes || in.affords(uint64(len(values.Bytes(int(key)))), 1):
+			default:
 				b.AppendRow(values, int(key))
-				if t.Layout() == types.Bytes { // each copy counts, or a small packet could fill the memory
-					in.Budget -= len(values.Bytes(int(key)))
-				}
 			}
 		}
 	}

@@ -1,8 +1,11 @@
 package formats
 
 import (
+	"bytes"
 	"runtime/metrics"
 	"testing"
+
+	"github.com/ClickHouse/ch-go/proto"
 
 	"floegate/exec/text"
 	"floegate/exec/types"
@@ -68,4 +71,27 @@ func FuzzReadNative(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestRepeatedDictionaryEntriesCountTowardTheLimit(t *testing.T) {
+	const width, rows = 1000, 100
+	for _, name := range []string{"LowCardinality(FixedString(1000))", "LowCardinality(Nullable(FixedString(1000)))"} {
+		var file proto.Buffer
+		file.PutInt(1)
+		file.PutInt(rows)
+		file.PutString("c")
+		file.PutString(name)
+		for _, word := range []uint64{1, 0, 1} { // the version, the flags and the number of entries
+			file.PutUInt64(word)
+		}
+		file.PutRaw(make([]byte, width))
+		file.PutUInt64(rows)
+		file.PutRaw(make([]byte, rows))
+		for budget, fits := range map[int]bool{width * rows / 2: false, width * rows * 2: true} {
+			in := Input{From: bytes.NewReader(file.Buf), Budget: budget}
+			if in.Block(0); (in.Err == nil) != fits {
+				t.Errorf("%s within %d bytes: %v", name, budget, in.Err)
+			}
+		}
+	}
 }

@@ -3,6 +3,7 @@ package config
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -56,7 +57,8 @@ type Config struct {
 	// Definitions are CREATE statements.
 	Definitions []string `yaml:"definitions"`
 	// App holds the REST routes.
-	App App `yaml:"app"`
+	App       App       `yaml:"app"`
+	Micronaut Micronaut `yaml:"micronaut"`
 }
 
 // TLS, if set, encrypts both client ports.
@@ -186,6 +188,7 @@ func Load(paths ...string) (Config, error) {
 			return c, fmt.Errorf("%s: %w", path, err)
 		}
 	}
+	c.HTTPPort = cmp.Or(c.Micronaut.Server.Port, c.HTTPPort)
 	if secret := os.Getenv(SecretVariable); secret != "" {
 		c.ClusterSecret = secret
 	}

@@ -59,8 +59,18 @@ func TestTheCommentedFileShowsEveryKey(t *testing.T) {
 		t.Error(err)
 	}
 	for field := range reflect.TypeFor[Config]().Fields() {
-		if key := field.Tag.Get("yaml"); !strings.Contains(opened, "\n"+key+":") {
+		if key := field.Tag.Get("yaml"); key != "micronaut" && !strings.Contains(opened, "\n"+key+":") {
 			t.Errorf("it lacks %s", key)
 		}
+	}
+}
+
+func TestMicronautKeysOfADeltaFetchFile(t *testing.T) {
+	c, err := load(t, "a.yml", "micronaut:\n  executors: {api: {nThreads: '${N:24}'}}\n  server: {port: 8080, cors: {enabled: true}}")
+	if err != nil || c.HTTPPort != 8080 {
+		t.Errorf("got port %d, %v", c.HTTPPort, err)
+	}
+	if _, err := load(t, "a.yml", "micronaut:\n  security: {enabled: true}"); err == nil || !strings.Contains(err.Error(), "line 2: unknown key security") {
+		t.Errorf("got %v", err)
 	}
 }

@@ -18,6 +18,22 @@ type App struct {
 	Security            Security        `yaml:"security"`
 }
 
+// Micronaut is the section of a delta-fetch file that tunes its framework. Only the port counts. Keys that would guard or
+// move the routes, such as security and context-path, are left out here, so that they are refused.
+type Micronaut struct {
+	Application, Caches, Executors, Metrics ignored
+	Server                                  struct {
+		Port            int
+		ThreadSelection ignored `yaml:"thread-selection"`
+		CORS            ignored
+	}
+}
+
+type ignored struct{}
+
+// UnmarshalYAML implements yaml.Unmarshaler.
+func (*ignored) UnmarshalYAML(*yaml.Node) error { return nil }
+
 // Resource is a route. It has one of DeltaPath, IcebergPath and SQL.
 type Resource struct {
 	Path            string           `yaml:"path"`

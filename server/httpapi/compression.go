@@ -20,7 +20,7 @@ import (
 
 // chooseEncoding returns the cheapest encoding that a client accepts, or "".
 func chooseEncoding(accepted string) string {
-	for _, name := range []string{"zstd", "lz4", "gzip", "deflate", "br"} {
+	for _, name := range []string{"zstd", "lz4", "gzip", "deflate", "br", "xz"} {
 		for offer := range strings.SplitSeq(strings.ReplaceAll(accepted, " ", ""), ",") {
 			if offered, weight, weighted := strings.Cut(offer, ";q="); offered == name && (!weighted || strings.Trim(weight, "0.") != "") {
 				return name

@@ -1,7 +1,6 @@
 package httpapi
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/csv"
 	"errors"
@@ -68,28 +67,37 @@ func readTable(content []byte, format, structure, typeList string) (fields []typ
 		return nil, rows, err
 	}
 	family, headings, named := strings.Cut(format, "WithNames")
-	records, style, err := splitRecords(bytes.TrimPrefix(content, []byte("\ufeff")), family)
+	next, style, err := recordsOf(strings.TrimPrefix(string(content), "\ufeff"), family)
 	if err != nil {
 		return nil, rows, err
 	}
-	first := 0
-	if named {
-		first = 1 + strings.Count(headings, "AndTypes")
+	parsers, width := make([]text.Parser, len(fields)), 0
+	for i, field := range fields {
+		parsers[i] = text.NewParser(field.Type, style, text.Options{Strict: true})
+		width += max(field.Type.Size, field.Type.Layout().Width(), 8)
 	}
 	b := vector.NewBlockBuilder(formats.TypesOf(fields), nil)
-	for i, field := range fields {
-		parse := text.NewParser(field.Type, style, text.Options{Strict: true})
-		for row := first; row < len(records); row++ {
-			if len(records[row]) != len(fields) {
-				return nil, rows, fault.IncorrectData.Errorf("row %d has %d fields, not %d", row+1, len(records[row]), len(fields))
-			}
-			if err := parse(b.Columns[i], []byte(records[row][i])); err != nil {
-				return nil, rows, fault.CodeOf(err).Errorf("row %d, column %s: %w", row+1, field.Name, err)
+	for line := 1; ; line++ {
+		record, err := next()
+		switch {
+		case errors.Is(err, io.EOF):
+			return fields, b.Block(), nil
+		case err != nil:
+			return nil, rows, fault.IncorrectData.Errorf("%w", err)
+		case named && line <= 1+strings.Count(headings, "AndTypes"):
+			continue
+		case len(record) != len(fields):
+			return nil, rows, fault.IncorrectData.Errorf("row %d has %d fields, not %d", line, len(record), len(fields))
+		case line*width > formats.MaxInputBytes:
+			return nil, rows, fault.TooLargeStringSize.Errorf("its rows take more than the limit of %d bytes", formats.MaxInputBytes)
+		}
+		for i, parse := range parsers {
+			if err := parse(b.Columns[i], []byte(record[i])); err != nil {
+				return nil, rows, fault.CodeOf(err).Errorf("row %d, column %s: %w", line, fields[i].Name, err)
 			}
 		}
+		b.Rows++
 	}
-	b.Rows = max(len(records)-first, 0)
-	return fields, b.Block(), nil
 }
 
 func externalFields(structure, typeList string) (fields []types.Field, err error) {
@@ -106,20 +114,22 @@ func externalFields(structure, typeList string) (fields []types.Field, err error
 	return fields, err
 }
 
-func splitRecords(content []byte, format string) (records [][]string, style text.Style, err error) {
+// recordsOf returns a function that gives the fields of each line in turn, and then io.EOF.
+func recordsOf(content, format string) (next func() ([]string, error), _ text.Style, _ error) {
 	switch format {
 	case "CSV":
-		reader := csv.NewReader(bytes.NewReader(content))
-		reader.FieldsPerRecord = -1
-		if records, err = reader.ReadAll(); err != nil {
-			return nil, 0, fault.IncorrectData.Errorf("%w", err)
-		}
-		return records, text.CSV, nil
+		reader := csv.NewReader(strings.NewReader(content))
+		reader.FieldsPerRecord, reader.ReuseRecord = -1, true
+		return reader.Read, text.CSV, nil
 	case "", "TabSeparated", "TSV":
-		for line := range strings.Lines(string(content)) {
-			records = append(records, strings.Split(strings.TrimRight(line, "\r\n"), "\t"))
-		}
-		return records, text.Escaped, nil
+		return func() ([]string, error) {
+			if content == "" {
+				return nil, io.EOF
+			}
+			var line string
+			line, content, _ = strings.Cut(content, "\n")
+			return strings.Split(strings.TrimSuffix(line, "\r"), "\t"), nil
+		}, text.Escaped, nil
 	}
 	return nil, 0, fault.NotImplemented.Errorf("format %s is not supported here; use TabSeparated, CSV or Native", format)
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"math"
+	"strconv"
 	"sync"
 	"time"
 
@@ -12,6 +13,7 @@ import (
 	"floegate/exec/query"
 	"floegate/exec/types"
 	"floegate/exec/vector"
+	"floegate/planner/ast"
 	"floegate/protocol/formats"
 	"floegate/server/activity"
 	"floegate/server/catalog"
@@ -37,8 +39,10 @@ type Result struct {
 
 	produce  func(engine.Output) error
 	prepared *engine.Prepared
-	summary  formats.Summary
-	started  bool
+	// limited is the outermost SELECT, if it has a LIMIT.
+	limited *ast.Select
+	summary formats.Summary
+	started bool
 }
 
 // lastWords is how long a client has to take the error of a statement that was stopped.
@@ -112,9 +116,33 @@ func (r *Result) run(emit vector.Emit, concurrent bool) (err error) {
 		return err
 	}
 	s := &r.summary
-	s.RowsBeforeLimit, s.Elapsed = s.Rows, time.Since(r.info.Start)
+	if s.Limited = r.limited != nil; s.Limited {
+		s.RowsBeforeLimit, err = r.rowsBeforeLimit()
+	}
+	s.Elapsed = time.Since(r.info.Start)
 	s.ReadRows, s.ReadBytes = r.Query.Progress.ReadRows.Load(), r.Query.Progress.ReadBytes.Load()
-	return nil
+	return err
+}
+
+// rowsBeforeLimit is by default what the result itself proves, since scans skip the rows that cannot be in it.
+func (r *Result) rowsBeforeLimit() (rows int64, err error) {
+	if !r.Query.Settings.ExactRowsBeforeLimit || r.writes() {
+		if offset, written := r.limited.Offset.(*ast.Literal); written && r.summary.Rows > 0 {
+			rows, _ = strconv.ParseInt(offset.Text, 10, 64)
+		}
+		return max(rows, 0) + r.summary.Rows, nil
+	}
+	unlimited, counting := *r.limited, mustSelect("SELECT count()")
+	unlimited.Limit, unlimited.Offset, unlimited.WithTies, unlimited.Totals = nil, nil, false, false
+	counting.From = &ast.TableSubquery{Query: &unlimited}
+	prepared, err := r.session.engine(r.scope).Prepare(r.ctx, r.Query, counting, r.request.Parameters)
+	if err == nil {
+		err = prepared.Run(r.ctx, engine.Output{Rows: func(block vector.Block) error {
+			rows = block.Columns[0].Int(0)
+			return nil
+		}})
+	}
+	return rows, err
 }
 
 func (r *Result) writes() bool { return r.prepared != nil && r.prepared.Writes() }

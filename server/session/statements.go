@@ -74,8 +74,8 @@ func (r *Result) selectRows(q ast.Query) error {
 	if err := r.prepare(&ast.QueryStatement{Query: q}); err != nil {
 		return err
 	}
-	if outermost, ok := q.(*ast.Select); ok {
-		r.summary.Limited = outermost.Limit != nil
+	if outermost, ok := q.(*ast.Select); ok && outermost.Limit != nil {
+		r.limited = outermost
 	}
 	r.Columns, r.produce = r.prepared.Columns, func(out engine.Output) error { return r.prepared.Run(r.ctx, out) }
 	return nil

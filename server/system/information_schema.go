@@ -20,7 +20,7 @@ var standardViews = []standardView{
 		column_name name
 		ordinal_position position
 		column_default default_expression
-		is_nullable if(type LIKE 'Nullable(%' OR type LIKE 'LowCardinality(Nullable(%', 'YES', 'NO')
+		is_nullable toString(type LIKE 'Nullable(%' OR type LIKE 'LowCardinality(Nullable(%')
 		data_type type
 		character_maximum_length character_octet_length
 		character_octet_length character_octet_length
@@ -39,10 +39,23 @@ var standardViews = []standardView{
 		table_name table
 		column_name name
 		ordinal_position position`},
+	{"referential_constraints", "system.tables WHERE 0", `
+		constraint_catalog database
+		constraint_schema database
+		constraint_name name
+		table_name name
+		referenced_table_name name`},
 	{"schemata", "system.databases", `
 		catalog_name name
 		schema_name name
 		schema_owner 'default'`},
+	{"statistics", "system.columns WHERE 0", `
+		table_catalog database
+		table_schema database
+		table_name table
+		index_name name
+		seq_in_index position
+		column_name name`},
 	{"tables", "system.tables", `
 		table_catalog database
 		table_schema database

@@ -100,7 +100,7 @@ func (e *encoding) open(q *query.Context, to io.Writer) (_ formats.Encoder, _ fo
 	}
 	compress := formats.Compressors[compression]
 	if compress == nil {
-		return nil, nil, fault.NotImplemented.Errorf("compression %s is not supported; use gzip, zstd, lz4, br or deflate", compression)
+		return nil, nil, fault.NotImplemented.Errorf("compression %s is not supported; use gzip, zstd, lz4, xz, br or deflate", compression)
 	}
 	return encoder, compress(to), nil
 }

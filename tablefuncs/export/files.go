@@ -153,6 +153,9 @@ func (w *fileWriter) seriesOf(partition string) (*series, error) {
 		return nil, fault.BadArguments.Errorf("partition_by gives more than %d partitions on one node", maxPartitions)
 	}
 	s := &series{path: w.Partitioner.path(expand(w.Location.Path, w.q.Node), partition)}
+	if kind := w.Location.Kind; kind == storage.Local || kind == storage.HDFS { // object stores stage no files
+		storage.RemoveAbandoned(w.ctx, w.store, path.Dir(s.path))
+	}
 	if err := w.nextFile(s); err != nil {
 		return nil, err
 	}

@@ -16,7 +16,7 @@ import (
 // kindsByScheme leaves out local files, which need none.
 var kindsByScheme = map[string]storage.Kind{
 	"s3": storage.S3, "s3a": storage.S3, "s3n": storage.S3, "gs": storage.S3, "oss": storage.S3, "http": storage.S3, "https": storage.S3,
-	"az": storage.Azure, "azure": storage.Azure, "hdfs": storage.HDFS, "ftp": storage.FTP, "file": storage.Local,
+	"az": storage.Azure, "azure": storage.Azure, "hdfs": storage.HDFS, "ftp": storage.FTP, "ftps": storage.FTP, "file": storage.Local,
 }
 
 // storageParameters are those that exportdata shares with the table function that reads the same storage.

@@ -3,6 +3,7 @@ package storage
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"io"
 	"io/fs"
@@ -28,14 +29,16 @@ func init() {
 	connectors[FTP] = func(_ context.Context, a *Access, l Location) (Store, error) { return &ftpStore{a, l}, nil }
 }
 
-// ParseFTP reads ftp://[user:password@]host[:port]/path, whose path starts in the user's own folder.
+// ParseFTP reads ftp://[user:password@]host[:port]/path, whose path starts in the user's own folder. With ftps://, the
+// connection turns to TLS before the login.
 func ParseFTP(address string) (Location, error) {
-	authority, name, _ := strings.Cut(strings.TrimPrefix(address, "ftp://"), "/")
-	site, err := url.Parse("ftp://" + authority)
+	scheme, rest, _ := strings.Cut(address, "://")
+	authority, name, _ := strings.Cut(rest, "/")
+	site, err := url.Parse(scheme + "://" + authority)
 	if err != nil || site.Hostname() == "" {
 		return Location{}, fault.BadArguments.Errorf("an FTP address must have the form ftp://user:password@host/path")
 	}
-	l := Location{Kind: FTP, Endpoint: "ftp://" + net.JoinHostPort(site.Hostname(), cmp.Or(site.Port(), "21")), Path: name}
+	l := Location{Kind: FTP, Endpoint: scheme + "://" + net.JoinHostPort(site.Hostname(), cmp.Or(site.Port(), "21")), Path: name}
 	l.Credentials.Key = site.User.Username()
 	l.Credentials.Secret, _ = site.User.Password()
 	return l, nil
@@ -59,6 +62,30 @@ func (c patientConn) Write(data []byte) (int, error) {
 	return c.Conn.Write(data)
 }
 
+// dial returns a connection that lasts as long as the context.
+func (s *ftpStore) dial(ctx context.Context) (*ftp.ServerConn, error) {
+	scheme, server, _ := strings.Cut(s.location.Endpoint, "://")
+	host, _, _ := net.SplitHostPort(server)
+	// Many servers take data only from a client that resumes the TLS session of its control connection.
+	secure, forData := &tls.Config{ServerName: host, ClientSessionCache: tls.NewLRUClientSessionCache(1)}, false
+	options := []ftp.DialOption{ftp.DialWithDialFunc(func(network, address string) (net.Conn, error) {
+		socket, err := s.access.Dial(ctx, network, address)
+		if err != nil {
+			return nil, err
+		}
+		context.AfterFunc(ctx, func() { _ = socket.Close() })
+		if forData && scheme == "ftps" { // which the library leaves to whoever dials
+			return tls.Client(patientConn{socket}, secure), nil
+		}
+		forData = true
+		return patientConn{socket}, nil
+	})}
+	if scheme == "ftps" {
+		options = append(options, ftp.DialWithExplicitTLS(secure))
+	}
+	return ftp.Dial(server, options...)
+}
+
 // session does some work on a path in a connection of its own, since servers drop those that are left idle.
 func (s *ftpStore) session(ctx context.Context, name string, work func(*ftp.ServerConn) error) error {
 	c := s.location.Credentials
@@ -67,14 +94,7 @@ func (s *ftpStore) session(ctx context.Context, name string, work func(*ftp.Serv
 	}
 	ctx, hangUp := context.WithCancel(ctx)
 	defer hangUp()
-	conn, err := ftp.Dial(strings.TrimPrefix(s.location.Endpoint, "ftp://"), ftp.DialWithDialFunc(func(network, address string) (net.Conn, error) {
-		socket, err := s.access.Dial(ctx, network, address)
-		if err != nil {
-			return nil, err
-		}
-		context.AfterFunc(ctx, func() { _ = socket.Close() })
-		return patientConn{socket}, nil
-	}))
+	conn, err := s.dial(ctx)
 	if err == nil {
 		err = conn.Login(cmp.Or(c.Key, "anonymous"), c.Secret)
 	}

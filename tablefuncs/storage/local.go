@@ -2,7 +2,6 @@ package storage
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"io"
 	"io/fs"
@@ -236,11 +235,6 @@ func (s *localStore) Remove(_ context.Context, path string) error {
 		return err
 	}
 	return localError(path, files.Remove(name))
-}
-
-// stagingName returns a hidden sibling of a path that no other attempt uses.
-func stagingName(path string) string {
-	return filepath.Join(filepath.Dir(path), ".floegate-"+rand.Text()+".tmp")
 }
 
 func (s *localStore) Create(_ context.Context, path string, mode WriteMode) (Upload, error) {

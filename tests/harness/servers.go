@@ -19,10 +19,10 @@ func Answers(url string) bool {
 }
 
 // StartFTP runs pyftpdlib on a new folder, for the user floe with the password floesecret.
-func StartFTP(t testing.TB) (address, folder string) {
+func StartFTP(t testing.TB, flags ...string) (address, folder string) {
 	python := filepath.Join(Conda(t, "ftp", "python=3.11", "pyftpdlib=2.2.0", "pyopenssl"), "bin", "python")
 	port, folder := strconv.Itoa(FreePorts(t, 1)[0]), t.TempDir()
-	Background(t, exec.Command(python, "-m", "pyftpdlib", "-i", "127.0.0.1", "-p", port, "-d", folder, "-w", "-u", "floe", "-P", "floesecret"))
+	Background(t, exec.Command(python, append([]string{"-m", "pyftpdlib", "-i", "127.0.0.1", "-p", port, "-d", folder, "-w", "-u", "floe", "-P", "floesecret"}, flags...)...))
 	Eventually(t, "the FTP server", func() bool {
 		socket, err := net.Dial("tcp", "127.0.0.1:"+port)
 		return err == nil && socket.Close() == nil

@@ -96,6 +96,19 @@ func TestExportToFTP(t *testing.T) {
 	}.check(t, startSwarm(t, ""))
 }
 
+func TestExportToFTPS(t *testing.T) {
+	certificate, _ := harness.Certificate(t)
+	address, root := harness.StartFTP(t, "--tls", "--keyfile", certificate, "--certfile", certificate, "--tls-control-required", "--tls-data-required")
+	d := destination{
+		at:      func(path string) string { return "path = 'ftps://floe:floesecret@" + address + "/" + path + "'" },
+		read:    func(folder string) [][]byte { return readFolder(filepath.Join(root, folder)) },
+		refused: "path = 'ftp://floe:floesecret@" + address + "/a'",
+	}
+	startSwarm(t, "").Refuses(t, export("SELECT 1", d.at("a")), fault.NetworkError, "certificate")
+	trusting := harness.StartThrough(t, 3, "", func(int) []string { return []string{"env", "SSL_CERT_FILE=" + certificate} })
+	d.check(t, trusting[0].With("object_storage_cluster=swarm"))
+}
+
 func TestExportToS3(t *testing.T) {
 	server := harness.StartSeaweedFS(t)
 	node := startSwarm(t, fmt.Sprintf("named_collections: {lake: {url: '%s/lake/', access_key_id: %s, secret_access_key: %s}}",

@@ -28,7 +28,7 @@ for (const format of formats.filter((name) => !/Parquet|Arrow|Null|Native|Progre
 }
 
 const summarised = `SELECT number AS n, toString(n) AS s, sum(1.5) AS f FROM numbers(3) GROUP BY n WITH TOTALS ORDER BY n${settings}, extremes = 1`;
-for (const format of ["TSV", "CSV", "JSON", "JSONCompact", "JSONEachRow", "Pretty", "PrettyCompact", "Vertical"]) {
+for (const format of ["TSV", "CSV", "JSON", "JSONCompact", "JSONEachRow", "JSONColumnsWithMetadata", "Pretty", "PrettyCompact", "Vertical"]) {
   assert.equal((await floegate(summarised, format)).toString(), clickhouse.query(summarised, format), format);
 }
 
