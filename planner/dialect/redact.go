@@ -53,7 +53,7 @@ func redact(sql string, isTableFunction func(string) bool, hideWith bool) (_ str
 	}
 }
 
-func firstToken(sql string) token {
+func firstToken(sql string) *token {
 	first, _ := newLexer(sql).next()
-	return first
+	return &first
 }
