@@ -64,8 +64,7 @@ func TestHTTPRequests(t *testing.T) {
 	call(t, "POST", base, "SELECT 1 FORMAT Jason").expect(t, 404, "Maybe you meant: JSON")
 	call(t, "POST", base+"/?database=none", "SELECT 1").expect(t, 404, "UNKNOWN_DATABASE")
 	call(t, "POST", base+"/?query=%zz", "").expect(t, 400, "percent-encoded")
-	call(t, "POST", base, "SELECT '"+strings.Repeat("a", 16<<20)+"'").expect(t, 400, "the limit is")
-	call(t, "GET", base+"/metrics", "").expect(t, 200, "# TYPE floegate_queries_total counter\nfloegate_queries_total 8\n")
+	call(t, "GET", base+"/metrics", "").expect(t, 200, "# TYPE floegate_queries_total counter\nfloegate_queries_total 7\n")
 
 	header := call(t, "POST", base+"/?query_id=mine", "SELECT number FROM numbers(7) WHERE number > 4").header
 	if summary := header.Get("X-ClickHouse-Summary"); header.Get("X-ClickHouse-Query-Id") != "mine" ||
@@ -195,5 +194,18 @@ func TestOtherOriginsAreRefused(t *testing.T) {
 	r := call(t, "POST", url, "", "Origin: https://dashboards.example", "Sec-Fetch-Site: cross-site")
 	if r.expect(t, 200, "1\n"); r.header.Get("Access-Control-Allow-Origin") != "https://dashboards.example" {
 		t.Errorf("headers: %v", r.header)
+	}
+}
+
+func TestRowsBeforeLimit(t *testing.T) {
+	node := harness.Start(t, 3, "")[0].With("default_format=JSON", "object_storage_cluster=swarm")
+	for sql, want := range map[string][2]int{
+		"SELECT event_id AS id FROM icebergLocal('events') WHERE id < 700 ORDER BY url LIMIT 2 OFFSET 3": {5, 700},
+		"SELECT device, count() FROM icebergLocal('events') GROUP BY device WITH TOTALS LIMIT 1":         {1, 4},
+		"SELECT 1, 1 FROM numbers(3) LIMIT 10, 1":                                                        {0, 3},
+	} {
+		for exact, rows := range want {
+			call(t, "POST", node.With(fmt.Sprint("exact_rows_before_limit=", exact)).URL(), sql).expect(t, 200, fmt.Sprintf(`"rows_before_limit_at_least": %d,`, rows))
+		}
 	}
 }

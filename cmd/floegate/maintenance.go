@@ -131,7 +131,7 @@ func checkFiltersCommand() *cobra.Command {
 	var c maintenance.Command
 	command := &cobra.Command{
 		Use: "check-filters TABLE", Short: "Show the partitions that a filter selects",
-		Example: `  floegate check-filters warehouse/events --filter "day >= '#{#nowUtc().minusDays(3).toString(\"yyyy-MM-dd\")}'"`,
+		Example: `  floegate check-filters warehouse/events --filter "event_date >= '#{#nowUtc().minusDays(3).toString(\"yyyy-MM-dd\")}'"`,
 	}
 	command.Flags().IntVar(&c.Limit, "limit", 0, "most partitions to select")
 	filterFlags(command, &c)

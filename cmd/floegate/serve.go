@@ -37,7 +37,7 @@ func serveCommand() *cobra.Command {
 		Use: "serve", Short: "Run a node", Args: cobra.NoArgs,
 		Example: `  floegate serve --files-root warehouse
   floegate serve --config /etc/floegate/config.yaml
-  FLOEGATE_CLUSTER_SECRET=... floegate serve --config users.yaml --listen 0.0.0.0 --cluster swarm=a:9009,b:9009`,
+  FLOEGATE_CLUSTER_SECRET=... floegate serve --config users.yaml --listen 0.0.0.0 --cluster swarm=a:9009,b:9009,c:9009`,
 	}
 	clusters := command.Flags().StringArray("cluster", nil,
 		"`NAME=HOST:PEERPORT,...` with every member, this node included; may be repeated; needs "+config.SecretVariable)
