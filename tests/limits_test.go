@@ -49,7 +49,7 @@ func TestStatementsBeyondALimit(t *testing.T) {
 		{"SELECT 1 GROUP BY CUBE(" + numbered("dummy + %d + %d", 17) + ")", fault.BadArguments, "16"},
 		{"SELECT CAST([], '" + nested("Array(", "UInt8", ")", 101) + "')", fault.TooDeepRecursion, "nesting"},
 		{"SELECT CAST('', 'FixedString(16777216)')", fault.ArgumentOutOfBound, "out of range"},
-		{"SELECT repeat(repeat(toString(number), 1000000), 1000) FROM numbers(100)", fault.TooLargeStringSize, ""},
+		{"SELECT repeat(repeat(toString(number), 1000000), 1100) FROM numbers(1)", fault.TooLargeStringSize, "1073741824"},
 		{"SELECT range(100000001)", fault.TooLargeArraySize, "100000000"},
 		{"SELECT materialize(repeat('a', 1000000)) FROM numbers(300) SETTINGS max_block_size = 1 FORMAT JSONColumns", fault.TooManyRowsOrBytes, "268435456"},
 		{export("SELECT number, 1 FROM numbers(4097)", "path = 'p/f', partition_by = 'number'"), fault.BadArguments, "4096"},
