@@ -44,6 +44,7 @@ func newNode(c *config.Config, options tablefuncs.Options, log *slog.Logger) (*n
 	if err != nil {
 		return nil, err
 	}
+	options.SchemeMappers = c.SchemeMappers
 	options.AllowedHosts, options.Collections, options.Hidden = c.AllowedHosts, collections(c), c.StateDir
 	environment, err := tablefuncs.NewEnvironment(options)
 	if err != nil {

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/net/http/httpguts"
+
 	"floegate/exec/fault"
 	"floegate/exec/source"
 	"floegate/exec/text"
@@ -31,7 +33,7 @@ func canonical(key string) string {
 	if name, isAlias := keyAliases[key]; isAlias {
 		return name
 	}
-	return key
+	return strings.TrimPrefix(key, "extra_credentials.")
 }
 
 // argumentText returns a word, or a value as toString would.
@@ -56,10 +58,15 @@ func (s signature) parse(ctx context.Context, call source.Call) (arguments, stor
 	named := arguments{}
 	var positional []source.Arg
 	for _, arg := range call.Args {
-		if arg.Name == "" {
+		switch header, isHeader := strings.CutPrefix(arg.Name, "headers."); {
+		case arg.Name == "":
 			positional = append(positional, arg)
-		} else {
+		case !isHeader:
 			named[canonical(arg.Name)] = argumentText(arg)
+		case !httpguts.ValidHeaderFieldName(header) || !httpguts.ValidHeaderFieldValue(argumentText(arg)):
+			return nil, "", fault.BadArguments.Errorf("a header's name or value has a character that HTTP does not allow there")
+		default:
+			named["headers"] += header + ": " + argumentText(arg) + "\n"
 		}
 	}
 	onlyCollection := len(positional) == 1 && positional[0].Value == nil && named["url"] == ""
@@ -183,6 +190,9 @@ func (s signature) target(ctx context.Context, call source.Call) (Target, error)
 	}
 	if t.Format != "" && !isFormat(t.Format) {
 		return t, fault.UnknownFormat.Errorf("the format argument names no known format; the form is (%s)", storages[kind].usage)
+	}
+	if kind == storage.S3 {
+		args["url"] = storage.AccessOf(ctx).MapScheme(args["url"])
 	}
 	if t.Location, err = storages[kind].locate(kind, args); err != nil || args["filename"] == "" {
 		return t, err

@@ -167,14 +167,14 @@ func (c *Catalog) openHive(ctx context.Context, q *query.Context, entry *catalog
 			return nil, err
 		}
 	}
-	root, err := c.Locate(entry.Folder(), nil)
+	root, err := c.Locate(entry.Folder(), catalogs.Access{})
 	if err != nil {
 		return nil, err
 	}
 	partitions := make([]files.Partition, len(listed))
 	for i, partition := range listed {
 		own, err := hiveOptions(entry, partition.StorageDescriptor)
-		folder, badAddress := c.Locate(partition.StorageDescriptor.Location, nil)
+		folder, badAddress := c.Locate(partition.StorageDescriptor.Location, catalogs.Access{})
 		if err := cmp.Or(err, badAddress); err != nil {
 			return nil, err
 		}

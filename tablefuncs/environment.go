@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"floegate/tablefuncs/cache"
+	"floegate/tablefuncs/catalogs"
 	"floegate/tablefuncs/storage"
 )
 
@@ -50,6 +51,7 @@ type Environment struct {
 
 // NewEnvironment fails if the files root cannot be opened.
 func NewEnvironment(options Options) (*Environment, error) {
+	options.Renew = catalogs.Renew
 	access, err := storage.NewAccess(options.Policy)
 	if err != nil {
 		return nil, err

@@ -30,7 +30,10 @@ var storages = map[storage.Kind]storageSyntax{
 	storage.Web:   {"", "url", "url " + tailUsage, []string{"user", "password", "headers"}, pathPositions, locatePath},
 	storage.S3: {
 		"S3", "s3", "url [, NOSIGN | access_key_id, secret_access_key [, session_token]] " + tailUsage,
-		[]string{"access_key_id", "secret_access_key", "session_token", "no_sign_request", "region", "role_arn", "use_environment_credentials"},
+		[]string{
+			"access_key_id", "secret_access_key", "session_token", "no_sign_request", "use_environment_credentials",
+			"role_arn", "role_session_name", "external_id", "region", "headers",
+		},
 		s3Positions, locateS3,
 	},
 	storage.Azure: {
@@ -91,10 +94,13 @@ func isTrue(flag string) bool {
 func locateS3(kind storage.Kind, args arguments) (storage.Location, error) {
 	l, err := storage.Parse(kind, args["url"])
 	l.Region = cmp.Or(args["region"], l.Region)
-	l.Credentials = storage.Credentials{Key: args["access_key_id"], Secret: args["secret_access_key"], Token: args["session_token"], Role: args["role_arn"]}
+	l.Credentials = storage.Credentials{
+		Key: args["access_key_id"], Secret: args["secret_access_key"], Token: args["session_token"], Headers: args["headers"],
+		Role: args["role_arn"], RoleSession: args["role_session_name"], ExternalID: args["external_id"],
+	}
 	refusesAmbient := args["use_environment_credentials"] != "" && !isTrue(args["use_environment_credentials"])
 	if isTrue(args["no_sign_request"]) || refusesAmbient && l.Credentials.Key == "" {
-		l.Credentials = storage.Credentials{Anonymous: true}
+		l.Credentials = storage.Credentials{Anonymous: true, Headers: args["headers"]}
 	}
 	if err == nil && (l.Credentials.Key == "") != (l.Credentials.Secret == "") {
 		err = fault.BadArguments.Errorf("access_key_id and secret_access_key must be given together")

@@ -25,7 +25,7 @@ func (r *request) declaredFields() ([]types.Field, error) {
 	return fields, nil
 }
 
-// withStructure lets a call's structure pick and order the columns of a table that knows its own.
+// withStructure lets a call's structure pick, order and cast the columns of a table that knows its own.
 func withStructure(open opener) opener {
 	return func(ctx context.Context, r *request) (*scan.Table, error) {
 		declared, err := r.declaredFields()
@@ -40,7 +40,17 @@ func withStructure(open opener) opener {
 		if err != nil {
 			return nil, err
 		}
-		return picked.of(table), nil
+		table = picked.of(table)
+		for i, own := range table.Fields {
+			if shown := declared[i].Type; own.Unsupported == "" && !agree(own.Type, shown) {
+				if own.Type.Nullable && !shown.IsContainer() { // since a NULL would otherwise fail, or pass for a value
+					shown = shown.OrNull()
+				}
+				table.Fields[i] = new(*own)
+				table.Fields[i].Shown = shown
+			}
+		}
+		return table, nil
 	}
 }
 
@@ -59,9 +69,6 @@ func pick(own []*schema.Field, declared []types.Field) (picked picking, err erro
 			return nil, fault.BadArguments.Errorf("the table has no column %s%s", field.Name, fault.Suggest(field.Name, slices.Values(names)))
 		case slices.Contains(picked, at):
 			return nil, fault.BadArguments.Errorf("column %s is declared twice", field.Name)
-		case own[at].Unsupported == "" && !agree(own[at].Type, field.Type):
-			return nil, fault.TypeMismatch.Errorf("column %s is declared as %s but is %s in the table; declare that type, and cast it in a query or a view",
-				field.Name, field.Type, own[at].Type)
 		}
 		picked = append(picked, at)
 	}

@@ -37,6 +37,9 @@ type RequestedColumn struct {
 	expr.Column
 	// Index is the position in Table.Columns.
 	Index int
+	// Unread lists the fields of tuples, at any depth and within arrays, that may be given any value. Each is a path of
+	// positions.
+	Unread [][]int
 }
 
 // Layout returns Columns as the input of a program.

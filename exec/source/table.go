@@ -54,6 +54,8 @@ type Column struct {
 	Type *types.Type
 	// Virtual columns, such as _path, are left out of * and DESCRIBE.
 	Virtual bool
+	// Stored, if set, is the type that a scan gives, and from which the planner casts.
+	Stored *types.Type
 }
 
 // Table is one snapshot of a table, for one query.

@@ -96,6 +96,10 @@ func integerParser(t *types.Type, strict bool) Parser {
 		most >>= 1
 	}
 	return func(b *vector.Builder, s []byte) error {
+		if n, ok := onlyDigits(s); ok && n <= most {
+			b.AppendInt(int64(n))
+			return nil
+		}
 		c := cursor(s)
 		negative := !c.accept('+') && c.accept('-')
 		switch {
@@ -129,18 +133,11 @@ func integerParser(t *types.Type, strict bool) Parser {
 // correctly rounded.
 func shortFloat(s []byte) (f float64, ok bool) {
 	const exactDigits = 15
-	c := cursor(s)
-	negative := c.accept('-')
-	whole, count := c.digits(exactDigits)
-	var fraction int64
-	var scale int
-	if c.accept('.') {
-		fraction, scale = c.digits(exactDigits - count)
-	}
-	if f = float64(whole*types.Pow10[scale]+fraction) / float64(types.Pow10[scale]); negative {
+	negative, digits, scale, ok := plainNumber(s, exactDigits)
+	if f = float64(digits) / float64(types.Pow10[scale]); negative {
 		f = -f
 	}
-	return f, count > 0 && len(c) == 0
+	return f, ok
 }
 
 func parseFloat[T types.Float](b *vector.Builder, s []byte) error {
@@ -163,6 +160,13 @@ func parseFloat[T types.Float](b *vector.Builder, s []byte) error {
 // parseDecimal drops digits beyond the scale, as ClickHouse does.
 func parseDecimal(b *vector.Builder, s []byte) error {
 	t, mantissa, exponent := b.Type(), cursor(s), 0
+	if negative, n, scale, ok := plainNumber(s, types.MaxShortDecimal); ok && scale <= t.Scale && t.Precision <= types.MaxShortDecimal && n < types.Pow10[t.Precision-t.Scale+scale] {
+		if negative {
+			n = -n
+		}
+		b.AppendInt(n * types.Pow10[t.Scale-scale])
+		return nil
+	}
 	if at := bytes.IndexAny(s, "eE"); at >= 0 {
 		n, err := strconv.ParseInt(string(s[at+1:]), 10, 16)
 		if err != nil {
@@ -197,6 +201,10 @@ func parseDecimal(b *vector.Builder, s []byte) error {
 }
 
 func parseBool(b *vector.Builder, s []byte) error {
+	if string(s) == "true" || string(s) == "false" {
+		b.AppendInt(int64(len("false") - len(s)))
+		return nil
+	}
 	switch strings.ToLower(string(s)) {
 	case "true", "1", "t", "yes", "y", "on", "enable", "enabled":
 		b.AppendInt(1)

@@ -2,9 +2,12 @@ package text
 
 import (
 	"bytes"
-	"encoding/json"
+	"encoding/hex"
 	"errors"
 	"slices"
+	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
 
 	"floegate/exec/fault"
 	"floegate/exec/types"
@@ -107,11 +110,49 @@ func (c *cursor) value(isJSON bool) (value []byte, quoted bool, err error) {
 	case bytes.IndexByte(token, '\\') < 0:
 		return token[1:last], true, nil
 	}
-	var decoded string
-	if json.Unmarshal(token, &decoded) != nil {
+	if value, quoted = AppendUnescapedJSON(nil, token[1:len(token)-1]); !quoted {
 		return nil, false, errMalformed
 	}
-	return []byte(decoded), true, nil
+	return value, true, nil
+}
+
+// AppendUnescapedJSON appends what the inside of a JSON string means. Half of a surrogate pair becomes U+FFFD.
+func AppendUnescapedJSON(out, s []byte) (_ []byte, ok bool) {
+	const letters, meanings = `"\/bfnrt`, "\"\\/\b\f\n\r\t"
+	for at := bytes.IndexByte(s, '\\'); at >= 0; at = bytes.IndexByte(s, '\\') {
+		if out, s = append(out, s[:at]...), s[at:]; len(s) < 2 {
+			return out, false
+		}
+		if letter := strings.IndexByte(letters, s[1]); letter >= 0 {
+			out, s = append(out, meanings[letter]), s[2:]
+			continue
+		}
+		r := codeUnit(s)
+		if r < 0 {
+			return out, false
+		}
+		if s = s[codeUnitSize:]; utf16.IsSurrogate(r) {
+			if r = utf16.DecodeRune(r, codeUnit(s)); r != utf8.RuneError {
+				s = s[codeUnitSize:]
+			}
+		}
+		out = utf8.AppendRune(out, r)
+	}
+	return append(out, s...), true
+}
+
+const codeUnitSize = len(`\u0000`)
+
+// codeUnit returns the value of the \u escape that s starts with, or -1.
+func codeUnit(s []byte) rune {
+	var unit [2]byte
+	if len(s) < codeUnitSize || string(s[:2]) != `\u` {
+		return -1
+	}
+	if _, err := hex.Decode(unit[:], s[2:codeUnitSize]); err != nil {
+		return -1
+	}
+	return rune(unit[0])<<8 | rune(unit[1])
 }
 
 // unquote decodes the inside of an SQL string, where a quote may also be doubled.

@@ -55,14 +55,8 @@ func (c *cursor) dateSeparator() bool { return c.accept('-') || c.accept('/') ||
 
 // date reads YYYY-M-D or YYYYMMDD. An impossible month or day gives 1970-01-01, and February 31 runs on into March.
 func (c *cursor) date(strict bool) (days int64, ok bool) {
-	year, yearDigits := c.digits(4)
-	separated := c.dateSeparator()
-	month, monthDigits := c.digits(2)
-	if yearDigits != 4 || monthDigits == 0 || c.dateSeparator() != separated {
-		return 0, false
-	}
-	day, dayDigits := c.digits(2)
-	if dayDigits == 0 || !separated && dayDigits != 2 {
+	year, month, day, ok := c.dateFields()
+	if !ok {
 		return 0, false
 	}
 	if month < 1 || month > 12 || day < 1 || day > 31 {
@@ -71,17 +65,41 @@ func (c *cursor) date(strict bool) (days int64, ok bool) {
 	return calendar.Days(year, month, day), !strict || day <= 28 || day <= calendar.DaysInMonth(year, month)
 }
 
+func (c *cursor) dateFields() (year, month, day int64, ok bool) {
+	if s := *c; len(s) >= len(time.DateOnly) && isDigit(s[0]) && isDigit(s[1]) {
+		if year, month, day, ok = threePairs(s[2:], '-'); ok {
+			*c = s[len(time.DateOnly):]
+			return year + 100*int64(10*(s[0]-'0')+s[1]-'0'), month, day, true
+		}
+	}
+	year, yearDigits := c.digits(4)
+	separated := c.dateSeparator()
+	month, monthDigits := c.digits(2)
+	if yearDigits != 4 || monthDigits == 0 || c.dateSeparator() != separated {
+		return 0, 0, 0, false
+	}
+	day, dayDigits := c.digits(2)
+	return year, month, day, dayDigits == 2 || separated && dayDigits > 0
+}
+
 // clock reads h:mm[:ss] as seconds.
 func (c *cursor) clock(mostHours int64) (seconds int64, ok bool) {
-	hour, hourDigits := c.digits(3)
-	if hourDigits == 0 || !c.accept(':') {
-		return 0, false
+	hour, minute, seconds, ok := threePairs(*c, ':')
+	if ok {
+		*c = (*c)[len(time.TimeOnly):]
+	} else {
+		var digits int
+		if hour, digits = c.digits(3); digits == 0 || !c.accept(':') {
+			return 0, false
+		}
+		if minute, digits = c.digits(2); digits > 0 && c.accept(':') {
+			seconds, digits = c.digits(2)
+		} else {
+			seconds = 0
+		}
+		ok = digits > 0
 	}
-	minute, digits := c.digits(2)
-	if digits > 0 && c.accept(':') {
-		seconds, digits = c.digits(2)
-	}
-	return hour*3600 + minute*60 + seconds, digits > 0 && hour <= mostHours && minute < 60 && seconds <= 60
+	return hour*3600 + minute*60 + seconds, ok && hour <= mostHours && minute < 60 && seconds <= 60
 }
 
 // offset reads Z, UTC or ±hh[[:]mm] as seconds east of Greenwich.

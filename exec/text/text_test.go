@@ -93,3 +93,23 @@ func TestNumbersAgreeWithStrconv(t *testing.T) {
 		}
 	}
 }
+
+func TestShortcutsAgreeWithStrconv(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 2))
+	for range 50_000 {
+		spelled := make([]byte, r.IntN(22), 24)
+		for i := range spelled {
+			if spelled[i] = byte('0' + r.IntN(10)); r.IntN(15) == 0 {
+				spelled[i] = "..-/:\xb0"[r.IntN(6)]
+			}
+		}
+		want, err := strconv.ParseUint(string(spelled), 10, 64)
+		if got, ok := onlyDigits(spelled); ok != (err == nil && len(spelled) < 20) || ok && got != want {
+			t.Fatalf("%q is read as %d, %v", spelled, got, ok)
+		}
+		exact, err := strconv.ParseFloat(string(spelled), 64)
+		if got, ok := shortFloat(spelled); ok && (err != nil || got != exact) {
+			t.Fatalf("%q is read as %v", spelled, got)
+		}
+	}
+}

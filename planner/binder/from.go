@@ -1,6 +1,7 @@
 package binder
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -82,12 +83,36 @@ func (s *scope) read(table source.Table) (_ plan.Node, virtual []bool, _ error) 
 	if scan.Traits.Cluster == "" && scan.Traits.Distributable {
 		scan.Traits.Cluster = s.q.Settings.ObjectStorageCluster
 	}
-	for i, column := range table.Columns() {
-		scan.Request.Columns = append(scan.Request.Columns, source.RequestedColumn{Column: s.IDs.Column(column.Name, column.Type), Index: i})
-		virtual = append(virtual, column.Virtual)
+	columns := table.Columns()
+	for i, column := range columns {
+		read := s.IDs.Column(column.Name, cmp.Or(column.Stored, column.Type))
+		scan.Request.Columns, virtual = append(scan.Request.Columns, source.RequestedColumn{Column: read, Index: i}), append(virtual, column.Virtual)
 	}
 	scan.Outputs = len(virtual)
-	return scan, virtual, nil
+	node, err := s.castDeclared(scan, columns)
+	return node, virtual, err
+}
+
+// castDeclared gives a scan's columns the types that were declared for them. An integer must fit its new type.
+func (s *scope) castDeclared(scan *plan.Scan, columns []source.Column) (_ plan.Node, err error) {
+	if !slices.ContainsFunc(columns, func(column source.Column) bool { return column.Stored != nil }) {
+		return scan, nil
+	}
+	casts := plan.Keep(scan, scan.Columns())
+	for i, column := range columns {
+		if column.Stored == nil {
+			continue
+		}
+		cast := "_CAST"
+		if column.Stored.IsInteger() && column.Type.IsInteger() {
+			cast = "accurateCast"
+		}
+		if casts.Exprs[i], err = expr.NewCall(s.q, cast, casts.Exprs[i], expr.Text(column.Type.String())); err != nil {
+			return nil, fmt.Errorf("declared column %s: %w", column.Name, err)
+		}
+		casts.Outputs[i] = s.IDs.Column(column.Name, casts.Exprs[i].Type)
+	}
+	return casts, nil
 }
 
 // bindView binds a view's query where none of this query's names are visible.

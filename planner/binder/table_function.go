@@ -74,7 +74,37 @@ func namedArg(arg ast.Expr) (name string, value ast.Expr) {
 	return "", arg
 }
 
+// argumentGroups are written as calls, whose own arguments have the form name = value.
+var argumentGroups = []string{"headers", "extra_credentials"}
+
+// ungroup turns group(name = value, ...) into group.name = value, ...
+func ungroup(args []ast.Expr) (flat []ast.Expr, _ error) {
+	for _, arg := range args {
+		group, isCall := arg.(*ast.Call)
+		if !isCall || !slices.Contains(argumentGroups, group.Name) {
+			flat = append(flat, arg)
+			continue
+		}
+		for _, member := range group.Args {
+			name, value := namedArg(member)
+			if pair, isCall := member.(*ast.Call); isCall && pair.Name == "equals" && len(pair.Args) == 2 {
+				if quoted, isLiteral := pair.Args[0].(*ast.Literal); isLiteral {
+					name, value = quoted.Text, pair.Args[1]
+				}
+			}
+			if name == "" {
+				return nil, fault.BadArguments.Errorf("each argument of %s must have the form name = value", group.Name)
+			}
+			flat = append(flat, &ast.Call{Name: "equals", Args: []ast.Expr{&ast.Identifier{Parts: []string{group.Name, name}}, value}})
+		}
+	}
+	return flat, nil
+}
+
 func (s *scope) bindTableCall(args []ast.Expr, settings []ast.Setting) (call source.Call, err error) {
+	if args, err = ungroup(args); err != nil {
+		return call, err
+	}
 	call.Args, call.Settings = make([]source.Arg, len(args)), map[string]string{}
 	for i, arg := range args {
 		call.Args[i].Name, arg = namedArg(arg)

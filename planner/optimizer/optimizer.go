@@ -29,6 +29,7 @@ var passes = []struct {
 	{name: "prune columns", rewrite: (*optimizer).pruneColumns, always: true}, // or every scan would read every column
 	{name: "split distinct", rewrite: (*optimizer).splitDistinct},
 	{name: "merge projections", rewrite: (*optimizer).mergeProjections},
+	{name: "narrow tuples", rewrite: (*optimizer).narrowTuples},
 	{name: "hint scans", rewrite: (*optimizer).hintScans},
 }
 

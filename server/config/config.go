@@ -36,6 +36,8 @@ type Config struct {
 	StateDir           string   `yaml:"state_dir"`
 	AllowedHosts       []string `yaml:"allowed_hosts"`
 	AmbientCredentials bool     `yaml:"ambient_credentials"`
+	// SchemeMappers give the address, with {bucket} in it, that s3:// or another scheme stands for.
+	SchemeMappers map[string]string `yaml:"url_scheme_mappers"`
 
 	Clusters      map[string][]string `yaml:"clusters"`
 	ClusterSecret string              `yaml:"cluster_secret"`

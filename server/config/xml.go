@@ -57,7 +57,7 @@ func (e *element) resolve() error {
 	return nil
 }
 
-// readXML takes named_collections and remote_servers. The rest of such a file configures ClickHouse itself.
+// readXML takes the sections that floegate shares with ClickHouse. The rest of such a file configures ClickHouse itself.
 func (c *Config) readXML(data []byte) error {
 	var root element
 	decoder := xml.NewDecoder(bytes.NewReader(data))
@@ -68,9 +68,11 @@ func (c *Config) readXML(data []byte) error {
 	if root.child("users").exists() {
 		return errors.New("<users> is not read from XML; define users in the YAML configuration")
 	}
-	readers := map[string]func(element) error{"named_collections": c.addCollection, "remote_servers": c.addRemoteServers}
+	readers := map[string]func(element) error{
+		"named_collections": c.addCollection, "remote_servers": c.addRemoteServers, "url_scheme_mappers": c.addSchemeMapper,
+	}
 	if !slices.ContainsFunc(root.Children, func(e element) bool { return readers[e.XMLName.Local] != nil }) {
-		return errors.New("the root element has neither <named_collections> nor <remote_servers>")
+		return errors.New("the root element has none of <named_collections>, <remote_servers> and <url_scheme_mappers>")
 	}
 	for _, section := range root.Children {
 		read := readers[section.XMLName.Local]
@@ -87,7 +89,11 @@ func (c *Config) readXML(data []byte) error {
 func (c *Config) addCollection(e element) error {
 	collection := Collection{}
 	for _, key := range e.Children {
-		if len(key.Children) > 0 {
+		if key.XMLName.Local == "headers" {
+			for _, header := range key.Children {
+				key.Text += header.child("name").Text + ": " + header.child("value").Text + "\n"
+			}
+		} else if len(key.Children) > 0 {
 			return fmt.Errorf("<%s> holds other elements, which is not supported", key.XMLName.Local)
 		}
 		collection[key.XMLName.Local] = CollectionValue{key.Text, key.Overridable == "false" || key.Overridable == "0"}
@@ -96,6 +102,17 @@ func (c *Config) addCollection(e element) error {
 		c.NamedCollections = map[string]Collection{}
 	}
 	c.NamedCollections[e.XMLName.Local] = collection
+	return nil
+}
+
+func (c *Config) addSchemeMapper(scheme element) error {
+	if scheme.child("to").Text == "" {
+		return errors.New("it needs a <to>")
+	}
+	if c.SchemeMappers == nil {
+		c.SchemeMappers = map[string]string{}
+	}
+	c.SchemeMappers[scheme.XMLName.Local] = scheme.child("to").Text
 	return nil
 }
 

@@ -152,7 +152,7 @@ func (t *Table) hivePartitions(ctx context.Context) (_ map[string]*partition, er
 		}
 	}
 	for _, p := range listed {
-		folder, err := t.catalog.Locate(p.StorageDescriptor.Location, nil)
+		folder, err := t.catalog.Locate(p.StorageDescriptor.Location, catalogs.Access{})
 		if err != nil {
 			return nil, err
 		}

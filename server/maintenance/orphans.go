@@ -35,7 +35,7 @@ func (tools Tools) Orphans(ctx context.Context, t *Table) (vacuum.Orphans, error
 
 func (t *Table) abandonedEvents(ctx context.Context) (orphans vacuum.Orphans, err error) {
 	var replica vacuum.Replica
-	if replica.Table, err = t.catalog.Locate(t.entry.Folder(), nil); err != nil {
+	if replica.Table, err = t.catalog.Locate(t.entry.Folder(), catalogs.Access{}); err != nil {
 		return orphans, err
 	}
 	partitioned := len(t.entry.PartitionKeys) > 0
@@ -85,7 +85,7 @@ func (t *Table) catalogFolders(ctx context.Context) (own, others []storage.Locat
 			folders = &own
 		}
 		for _, address := range addresses {
-			if folder, err := everything.Locate(address, nil); err == nil && address != "" {
+			if folder, err := everything.Locate(address, catalogs.Access{}); err == nil && address != "" {
 				*folders = append(*folders, folder)
 			} else if folders == &own {
 				return nil, nil, fault.BadArguments.Errorf("the location '%s' of %s cannot be understood", address, name)

@@ -130,7 +130,7 @@ func (t *tableRoute) snapshot(ctx context.Context, values variables, since time.
 }
 
 func (t *tableRoute) load(ctx context.Context, address string, before *snapshot) (s snapshot, _ error) {
-	location, err := t.store.Locate(address, nil)
+	location, err := t.store.Locate(address, catalogs.Access{})
 	if err != nil {
 		return s, err
 	}

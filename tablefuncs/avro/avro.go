@@ -78,7 +78,7 @@ func (p *parts) Next() (scan.Part, error) {
 		}
 	}
 	if b.Len() == 0 {
-		return scan.Part{}, io.EOF
+		return scan.Part{FirstRow: p.rows}, io.EOF
 	}
 	block := vector.Block{Columns: b.Vector().Children, Rows: b.Len()}
 	p.rows += int64(block.Rows)

@@ -35,8 +35,7 @@ type Table struct {
 	PartitionKeys                 []Column
 	Parameters                    map[string]string
 	Retention                     int
-	// Access holds what a REST catalog says of the table's storage, credentials included.
-	Access map[string]string `json:"-"`
+	Access                        Access `json:"-"`
 }
 
 // Partition is one folder of a Hive table.
@@ -131,7 +130,7 @@ func (o Options) credentials() storage.Credentials {
 }
 
 // Locate turns an address from the catalog into a location, with the database's credentials or else the vended ones.
-func (o Options) Locate(address string, access map[string]string) (l storage.Location, err error) {
+func (o Options) Locate(address string, access Access) (l storage.Location, err error) {
 	scheme, rest, hasScheme := strings.Cut(address, ":")
 	switch {
 	case !hasScheme || strings.HasPrefix(address, "/"):
@@ -148,26 +147,29 @@ func (o Options) Locate(address string, access map[string]string) (l storage.Loc
 	}
 	endpoint := o.Settings["storage_endpoint"]
 	if l.Credentials = o.credentials(); l.Credentials.Key == "" {
-		l.Credentials = storage.Credentials{Key: access["s3.access-key-id"], Secret: access["s3.secret-access-key"], Token: access["s3.session-token"], Role: l.Credentials.Role}
+		c := l.Credentials
+		c.Key, c.Secret, c.Token = access.Config["s3.access-key-id"], access.Config["s3.secret-access-key"], access.Config["s3.session-token"]
+		l.Credentials = access.lend(c, "s3.session-token-expires-at-ms")
 	}
-	if endpoint = cmp.Or(endpoint, access["s3.endpoint"]); endpoint != "" {
+	if endpoint = cmp.Or(endpoint, access.Config["s3.endpoint"]); endpoint != "" {
 		site, err := storage.Parse(storage.Web, endpoint)
 		if l.Endpoint, l.VirtualHost = site.Endpoint, false; err != nil {
 			return l, err
 		}
 	}
-	l.Region = cmp.Or(o.Settings["region"], access["s3.region"], access["client.region"])
+	l.Region = cmp.Or(o.Settings["region"], access.Config["s3.region"], access.Config["client.region"])
 	return l, nil
 }
 
 // locateAzure reads container@account.dfs.domain/path.
-func (o Options) locateAzure(address string, access map[string]string) (storage.Location, error) {
+func (o Options) locateAzure(address string, access Access) (storage.Location, error) {
 	authority, blobPath, _ := strings.Cut(address, "/")
 	container, host, _ := strings.Cut(authority, "@")
 	account, _, _ := strings.Cut(host, ".")
 	l, err := storage.Parse(storage.Azure, cmp.Or(o.Settings["storage_endpoint"], "https://"+strings.Replace(host, ".dfs.", ".blob.", 1)))
 	l.Bucket, l.Path = container, blobPath
-	l.Credentials = storage.Credentials{Key: o.Key, Secret: o.Secret, Token: cmp.Or(access["adls.sas-token."+host], access["adls.sas-token."+account])}
+	token := cmp.Or(access.Config["adls.sas-token."+host], access.Config["adls.sas-token."+account])
+	l.Credentials = access.lend(storage.Credentials{Key: o.Key, Secret: o.Secret, Token: token}, "adls.sas-token-expires-at-ms."+host)
 	return l, err
 }
 

@@ -228,7 +228,7 @@ func (c *rest) Table(ctx context.Context, namespace, name string) (*Table, error
 	}
 	table := &Table{DatabaseName: namespace, Name: name, Parameters: map[string]string{"metadata_location": loaded.MetadataFile}}
 	if table.StorageDescriptor.Location = loaded.Metadata.Location; c.vends() {
-		table.Access = merged(config, loaded.Config, credentials)
+		table.Access = Access{merged(config, loaded.Config, credentials), vendor{c.Options, namespace, name}}
 	}
 	return table, nil
 }

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"io"
 	"slices"
-	"strconv"
 	"strings"
 
 	"floegate/exec/text"
@@ -50,9 +49,14 @@ type deletionVector struct {
 	Cardinality int64  `json:"cardinality"`
 }
 
-// key tells apart the logical files of the protocol's reconciliation.
-func (f *fileAction) key() string {
-	return unescape(f.Path) + "\x00" + f.Vector.Storage + f.Vector.Address + "@" + strconv.FormatInt(f.Vector.Offset, 10)
+// fileKey tells apart the logical files of the protocol's reconciliation.
+type fileKey struct {
+	path, vector string
+	offset       int64
+}
+
+func (f *fileAction) key() fileKey {
+	return fileKey{unescape(f.Path), f.Vector.Storage + f.Vector.Address, f.Vector.Offset}
 }
 
 type metadata struct {
@@ -94,6 +98,10 @@ func (a *actions) decode(data []byte) error {
 		}
 		keep := func(list *[]*fileAction, file *fileAction) {
 			if file != nil && file.Path != "" {
+				if file.Stats == "" {
+					file.Stats = string(file.ParsedStats)
+				}
+				file.ParsedStats = nil
 				*list = append(*list, file)
 			}
 		}

@@ -38,7 +38,7 @@ type snapshot struct {
 func (s *snapshot) Size() int {
 	size := 200 * len(s.fields)
 	for _, file := range s.files {
-		size += 400 + len(file.Path) + 2*len(file.statistics())
+		size += 400 + len(file.Path) + 2*len(file.Stats)
 	}
 	return size
 }
@@ -112,8 +112,8 @@ func (s *snapshot) appendPartition(b *vector.Builder, add *fileAction, column in
 }
 
 func (s *snapshot) locateVector(v deletionVector) (_ *scan.DeletionVector, err error) {
-	const framing, encodedUUID = 8, 20
-	located := &scan.DeletionVector{Offset: v.Offset, Length: v.Size + framing, Cardinality: v.Cardinality}
+	const versionSize, framing, encodedUUID = 1, 8, 20
+	located := &scan.DeletionVector{Offset: max(v.Offset, versionSize), Length: v.Size + framing, Cardinality: v.Cardinality}
 	switch prefix := len(v.Address) - encodedUUID; {
 	case v.Storage == "p":
 		located.Place, err = s.resolve(v.Address)

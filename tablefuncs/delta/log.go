@@ -6,17 +6,22 @@ package delta
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"floegate/exec/fault"
+	"floegate/tablefuncs/cache"
 	"floegate/tablefuncs/storage"
 )
 
 const (
-	logFolder     = "_delta_log"
+	// LogFolder is the folder that makes its parent a Delta table.
+	LogFolder     = "_delta_log"
 	versionDigits = 20
 )
 
@@ -30,8 +35,13 @@ type logListing struct {
 	newest      int64
 }
 
-func (t *table) listLog(ctx context.Context) (*logListing, error) {
-	objects, err := t.store.List(ctx, storage.Join(t.Path, logFolder), storage.Listing{NamesOnly: true})
+// listLog lists the log from a version on, or perhaps all of it.
+func (t *table) listLog(ctx context.Context, from int64) (*logListing, error) {
+	options := storage.Listing{NamesOnly: true}
+	if from > 0 {
+		options.After = fmt.Sprintf("%0*d", versionDigits, from)
+	}
+	objects, err := t.store.List(ctx, storage.Join(t.Path, LogFolder), options)
 	if err != nil {
 		return nil, err
 	}
@@ -61,8 +71,37 @@ func (t *table) listLog(ctx context.Context) (*logListing, error) {
 		l.newest = max(l.newest, version)
 	}
 	if l.newest < 0 {
-		return nil, invalid("there is no Delta table at %s: it has no log in %s", t.Location, logFolder)
+		return nil, invalid("there is no Delta table at %s: it has no log in %s", t.Location, LogFolder)
 	}
+	return l, nil
+}
+
+// checkpointHint is the version of the newest checkpoint that was seen, or 0.
+type checkpointHint int64
+
+func (checkpointHint) Size() int { return 0 }
+
+// listRecent lists enough of the log to rebuild a version, or the newest if that is negative. Where a listing can
+// start part way, it starts at the last checkpoint known. A wrong hint costs only a second listing.
+func (t *table) listRecent(ctx context.Context, version int64) (l *logListing, err error) {
+	if t.Kind != storage.S3 {
+		return t.listLog(ctx, 0)
+	}
+	known, key := cache.Of(ctx).Metadata, cache.Key{Scope: t.Identity(), Kind: "delta checkpoint", Name: t.Path}
+	hint, found := known.Get(key).(checkpointHint)
+	if !found {
+		data, _, _ := storage.ReadAll(ctx, t.store, storage.Join(t.Path, LogFolder+"/_last_checkpoint")) // which may be missing
+		hint = checkpointHint(gjson.GetBytes(data, "version").Int())
+	}
+	if hint > 0 && (version < 0 || version >= int64(hint)) {
+		l, _ = t.listLog(ctx, int64(hint))
+	}
+	if l == nil || l.checkpoints[int64(hint)] == nil {
+		if l, err = t.listLog(ctx, 0); err != nil {
+			return nil, err
+		}
+	}
+	known.Put(key, checkpointHint(slices.Max(append(slices.Collect(maps.Keys(l.checkpoints)), 0))))
 	return l, nil
 }
 

@@ -11,9 +11,6 @@ import (
 	"floegate/tablefuncs/storage"
 )
 
-// LogFolder is the folder that makes its parent a Delta table.
-const LogFolder = logFolder
-
 // harmlessWriterFeatures keep no files other than those that References visits.
 var harmlessWriterFeatures = []string{
 	"appendOnly", "invariants", "checkConstraints", "changeDataFeed", "generatedColumns", "identityColumns", "rowTracking",
@@ -30,7 +27,7 @@ func References(ctx context.Context, q *query.Context, root storage.Location, vi
 	if t.store, err = storage.Open(ctx, root); err != nil {
 		return err
 	}
-	listing, err := t.listLog(ctx)
+	listing, err := t.listLog(ctx, 0)
 	if err != nil {
 		return err
 	}
@@ -44,7 +41,7 @@ func References(ctx context.Context, q *query.Context, root storage.Location, vi
 	if err := s.visitFiles(s.files, true, visit); err != nil {
 		return err
 	}
-	entries, err := t.store.List(ctx, storage.Join(t.Path, logFolder), storage.Listing{Deep: true})
+	entries, err := t.store.List(ctx, storage.Join(t.Path, LogFolder), storage.Listing{Deep: true})
 	if err != nil {
 		return err
 	}

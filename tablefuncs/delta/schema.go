@@ -2,7 +2,6 @@ package delta
 
 import (
 	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -32,11 +31,8 @@ type typeJSON struct {
 }
 
 func (t *typeJSON) UnmarshalJSON(data []byte) error {
-	if data[0] == '"' {
-		return json.Unmarshal(data, &t.Name)
-	}
-	type nested typeJSON
-	return json.Unmarshal(data, (*nested)(t))
+	type object typeJSON
+	return schema.UnmarshalType(data, &t.Name, (*object)(t))
 }
 
 var primitives = map[string]*types.Type{
@@ -82,8 +78,6 @@ func (j fieldJSON) convert(mapping string) *schema.Field {
 	if mapping == "id" && j.Metadata.ID != nil {
 		f.ID, f.HasID = *j.Metadata.ID, true
 	}
-	var precision, scale int
-	_, notDecimal := fmt.Sscanf(strings.ReplaceAll(j.Type.Name, " ", ""), "decimal(%d,%d)", &precision, &scale)
 	switch t := j.Type; {
 	case t.Name == "struct":
 		parts := make([]*schema.Field, len(t.Fields))
@@ -97,8 +91,10 @@ func (j fieldJSON) convert(mapping string) *schema.Field {
 		f.Nest(types.Map, fieldJSON{Type: *t.Key}.convert(mapping), fieldJSON{Type: *t.Value, Nullable: t.NullValues}.convert(mapping))
 	case primitives[t.Name] != nil:
 		f.Type = primitives[t.Name].WithNullable(j.Nullable || t.Name == "void")
-	case notDecimal == nil && 0 <= scale && scale <= precision && precision <= types.MaxDecimal:
-		f.Type = types.DecimalOf(precision, scale).WithNullable(j.Nullable)
+	case schema.Decimal(t.Name) != nil:
+		f.Type = schema.Decimal(t.Name).WithNullable(j.Nullable)
+	case strings.HasPrefix(strings.TrimPrefix(t.Name, "var"), "char("):
+		f.Type = primitives["string"].WithNullable(j.Nullable)
 	default:
 		f.Refuse(t.Name)
 	}

@@ -32,19 +32,7 @@ func Open(ctx context.Context, q *query.Context, location storage.Location) (_ *
 	if t.store, err = storage.Open(ctx, location); err != nil {
 		return nil, err
 	}
-	listing, err := t.listLog(ctx)
-	if err != nil {
-		return nil, err
-	}
-	version, time := int64(q.Settings.DeltaVersion), int64(q.Settings.DeltaTimestamp)
-	switch {
-	case version >= 0 && time != 0:
-		err = fault.BadArguments.Errorf("only one of delta_lake_snapshot_version and delta_lake_timestamp_ms may be set")
-	case time != 0:
-		version, err = t.versionAt(ctx, listing, time)
-	case version < 0:
-		version = listing.newest
-	}
+	listing, version, err := t.findVersion(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -65,6 +53,23 @@ func Open(ctx context.Context, q *query.Context, location storage.Location) (_ *
 			return []scan.Manifest{files}, nil
 		},
 	}, nil
+}
+
+func (t *table) findVersion(ctx context.Context) (listing *logListing, version int64, err error) {
+	version, time := int64(t.q.Settings.DeltaVersion), int64(t.q.Settings.DeltaTimestamp)
+	switch {
+	case version >= 0 && time != 0:
+		err = fault.BadArguments.Errorf("only one of delta_lake_snapshot_version and delta_lake_timestamp_ms may be set")
+	case time != 0:
+		if listing, err = t.listLog(ctx, 0); err == nil {
+			version, err = t.versionAt(ctx, listing, time)
+		}
+	default:
+		if listing, err = t.listRecent(ctx, version); err == nil && version < 0 {
+			version = listing.newest
+		}
+	}
+	return listing, version, err
 }
 
 func (t *table) loadSnapshot(ctx context.Context, listing *logListing, version int64) (*snapshot, error) {
@@ -92,7 +97,7 @@ func (t *table) loadSnapshot(ctx context.Context, listing *logListing, version i
 		var sidecarFiles []storage.Object
 		for _, part := range log[:len(segment.checkpoint)] {
 			for _, sidecar := range part.sidecars {
-				sidecarFiles = append(sidecarFiles, storage.Object{Path: storage.Join(t.Path, logFolder+"/_sidecars/"+storage.Base(unescape(sidecar.Path)))})
+				sidecarFiles = append(sidecarFiles, storage.Object{Path: storage.Join(t.Path, LogFolder+"/_sidecars/"+storage.Base(unescape(sidecar.Path)))})
 			}
 		}
 		sidecars, err := t.loadAll(ctx, sidecarFiles)
@@ -128,7 +133,7 @@ func (t *table) replay(log []*actions) (*snapshot, error) {
 	s := &snapshot{root: storage.Location{Kind: t.Kind, Bucket: t.Bucket, Path: t.Path}}
 	var m *metadata
 	var p *protocol
-	settled := map[string]bool{}
+	settled := map[fileKey]bool{}
 	for _, file := range slices.Backward(log) {
 		if m == nil {
 			m = file.metadata

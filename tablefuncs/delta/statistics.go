@@ -1,9 +1,12 @@
 package delta
 
 import (
-	"encoding/json"
 	"math"
 	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/tidwall/gjson"
 
 	"floegate/exec/text"
 	"floegate/exec/types"
@@ -12,21 +15,20 @@ import (
 	"floegate/tablefuncs/schema"
 )
 
-func (f *fileAction) statistics() []byte {
-	if f.Stats != "" {
-		return []byte(f.Stats)
+// count returns -1 for anything but a whole number.
+func count(logged gjson.Result) int64 {
+	n, err := strconv.ParseInt(logged.Raw, 10, 64)
+	if err != nil {
+		return -1
 	}
-	return f.ParsedStats
+	return n
 }
 
 func (s *snapshot) countRows() {
 	s.fileRows = make([]int64, len(s.files))
 	for i, file := range s.files {
-		counted := struct{ NumRecords int64 }{-1}
-		if json.Unmarshal(file.statistics(), &counted) != nil {
-			counted.NumRecords = -1
-		}
-		s.fileRows[i], s.rows = counted.NumRecords, s.rows+max(counted.NumRecords, 0)
+		s.fileRows[i] = count(gjson.Get(file.Stats, "numRecords"))
+		s.rows += max(s.fileRows[i], 0)
 	}
 }
 
@@ -39,11 +41,11 @@ func (s *snapshot) Bounds(column int) *prune.Bounds {
 	if known, found := s.bounds.Load(column); found {
 		return known.(*prune.Bounds)
 	}
-	b := prune.NewBuilder(field.Type)
+	b, logged := prune.NewBuilder(field.Type), s.columns[column].loggedBounds(field.Type)
 	for i, file := range s.files {
 		switch {
 		case !s.columns[column].isPartition:
-			b.End(s.appendBounds(b, i, s.columns[column]))
+			b.End(logged.append(b, file.Stats, s.fileRows[i]))
 		case s.appendPartition(b.Min, file, column) == nil && s.appendPartition(b.Max, file, column) == nil:
 			b.End(prune.Single)
 		default:
@@ -55,40 +57,49 @@ func (s *snapshot) Bounds(column int) *prune.Bounds {
 	return bounds
 }
 
-func (s *snapshot) appendBounds(b *prune.Builder, file int, c column) prune.Facts {
-	stats := struct {
-		MinValues, MaxValues, NullCount map[string]json.RawMessage
-		TightBounds                     bool
-	}{TightBounds: true}
-	if json.Unmarshal(s.files[file].statistics(), &stats) != nil {
-		return 0
-	}
-	nulls, err := strconv.ParseInt(string(stats.NullCount[c.physical]), 10, 64)
-	facts := prune.NoNulls.If(err == nil && nulls == 0)
-	if err == nil && nulls > 0 && nulls == s.fileRows[file] {
+// loggedBounds reads one column's part of the files' statistics.
+type loggedBounds struct {
+	column
+	minPath, maxPath, nullsPath string
+	parse                       text.Parser
+	parsed                      *vector.Builder
+}
+
+func (c column) loggedBounds(t *types.Type) *loggedBounds {
+	key := gjson.Escape(c.physical)
+	parse := text.NewParser(t, text.Raw, text.Options{Zone: inUTC.Zone, Strict: true})
+	return &loggedBounds{c, "minValues." + key, "maxValues." + key, "nullCount." + key, parse, vector.NewBuilder(t, nil)}
+}
+
+func (l *loggedBounds) append(b *prune.Builder, stats string, rows int64) prune.Facts {
+	nulls := count(gjson.Get(stats, l.nullsPath))
+	facts := prune.NoNulls.If(nulls == 0)
+	if nulls > 0 && nulls == rows {
 		return prune.AllNull
 	}
-	if !c.ordered {
+	if !l.ordered {
 		return facts
 	}
-	appendBound(b.Min, stats.MinValues[c.physical], -1)
-	appendBound(b.Max, stats.MaxValues[c.physical], +1)
+	l.appendBound(b.Min, gjson.Get(stats, l.minPath), -1)
+	l.appendBound(b.Max, gjson.Get(stats, l.maxPath), +1)
 	t := b.Min.Type()
-	return facts | prune.Bounded | prune.Exact.If(stats.TightBounds && (t.IsInteger() || t.IsDate()))
+	return facts | prune.Bounded | prune.Exact.If((t.IsInteger() || t.IsDate()) && gjson.Get(stats, "tightBounds").Type != gjson.False)
 }
 
 // exactDigits is how many digits of a decimal survive the writers that log it as a double.
 const exactDigits = 15
 
 // appendBound adds a logged bound, moved outward by as much as writers may have cut from it.
-func appendBound(b *vector.Builder, logged json.RawMessage, outward int64) {
-	spelled, t := string(logged), b.Type()
-	if spelled == "" || spelled == "null" || t.Precision > exactDigits || logged[0] == '"' && json.Unmarshal(logged, &spelled) != nil {
+func (l *loggedBounds) appendBound(b *vector.Builder, logged gjson.Result, outward int64) {
+	spelled, t := logged.Raw, b.Type()
+	if logged.Type == gjson.String {
+		spelled = logged.Str
+	}
+	if l.parsed.Reset(); logged.Type == gjson.Null || logged.Type == gjson.JSON || t.Precision > exactDigits || l.parse(l.parsed, []byte(spelled)) != nil {
 		return
 	}
-	value, err := text.Parse(t, spelled, text.Raw, text.Options{Zone: inUTC.Zone, Strict: true})
-	switch {
-	case err != nil:
+	switch value := l.parsed.Vector(); {
+	case t.IsString() && strings.ContainsRune(spelled, utf8.RuneError): // cut within a character, so of no known order
 	case t.Kind == types.DateTime64: // to milliseconds
 		b.AppendInt(value.Int(0) + 999*outward)
 	case t.Kind == types.Decimal:

@@ -2,6 +2,7 @@ package iceberg
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/twmb/avro/ocf"
 
+	"floegate/exec/fault"
 	"floegate/tablefuncs/avro"
 	"floegate/tablefuncs/cache"
 	"floegate/tablefuncs/prune"
@@ -21,19 +23,33 @@ import (
 // required fields, so all are optional here.
 
 type manifestFile struct {
-	Path         string         `avro:"manifest_path"`
-	SpecID       int            `avro:"partition_spec_id"`
-	Content      int            `avro:"content"`
-	Sequence     int64          `avro:"sequence_number"`
-	AddedRows    int64          `avro:"added_rows_count"`
-	ExistingRows int64          `avro:"existing_rows_count"`
-	Partitions   []fieldSummary `avro:"partitions"`
-	KeyMetadata  []byte         `avro:"key_metadata"`
+	Path          string `avro:"manifest_path"`
+	Length        int64  `avro:"manifest_length"`
+	SpecID        int    `avro:"partition_spec_id"`
+	Content       int    `avro:"content"`
+	Sequence      int64  `avro:"sequence_number"`
+	AddedFiles    int    `avro:"added_files_count"`
+	ExistingFiles int    `avro:"existing_files_count"`
+	// Older writers spell those two like this.
+	AddedDataFiles    int            `avro:"added_data_files_count"`
+	ExistingDataFiles int            `avro:"existing_data_files_count"`
+	AddedRows         int64          `avro:"added_rows_count"`
+	ExistingRows      int64          `avro:"existing_rows_count"`
+	Partitions        []fieldSummary `avro:"partitions"`
+	KeyMetadata       []byte         `avro:"key_metadata"`
 	// unlisted is set if the snapshot names the manifest without a list, so that only the manifest knows its spec.
 	unlisted bool
 }
 
 func (m *manifestFile) rows() int64 { return m.AddedRows + m.ExistingRows }
+
+// checkWhole notices a manifest that was cut between two blocks. Some writers get its length wrong, and some its counts.
+func (m *manifestFile) checkWhole(length int64, files int) error {
+	if listed := m.AddedFiles + m.ExistingFiles + m.AddedDataFiles + m.ExistingDataFiles; length < m.Length && files < listed {
+		return fault.IncorrectData.Errorf("it is cut short, with %d of its %d files", files, listed)
+	}
+	return nil
+}
 
 type fieldSummary struct {
 	ContainsNull *bool   `avro:"contains_null"`
@@ -124,7 +140,7 @@ type manifest struct {
 func (m *manifest) Size() int { return m.size }
 
 // loadImmutable parses an Avro file that the table's metadata names.
-func loadImmutable[V cache.Value](ctx context.Context, t *Table, kind, recorded string, part int64, parse func(*ocf.Reader) (V, error)) (V, error) {
+func loadImmutable[V cache.Value](ctx context.Context, t *Table, kind, recorded string, part int64, parse func(_ *ocf.Reader, length int64) (V, error)) (V, error) {
 	key := cache.Key{Scope: t.folder.identity, Kind: kind, Name: t.folder.Path + "\x00" + t.generation + recorded, Part: [2]int64{part}}
 	return cache.Load(ctx, cache.Of(ctx).Metadata, key, func() (value V, err error) {
 		place, err := t.resolve(recorded)
@@ -139,7 +155,7 @@ func loadImmutable[V cache.Value](ctx context.Context, t *Table, kind, recorded 
 		reader, err := avro.NewReader(bytes.NewReader(data))
 		if err == nil {
 			defer reader.Close()
-			value, err = parse(reader)
+			value, err = parse(reader, int64(len(data)))
 		}
 		if err != nil {
 			return value, fmt.Errorf("%s %s: %w", kind, location, err)
@@ -175,7 +191,7 @@ func (t *Table) loadManifestList(ctx context.Context) (*manifestList, error) {
 		}
 		return list, nil
 	}
-	return loadImmutable(ctx, t, "manifest list", t.snapshot.ManifestList, 0, func(reader *ocf.Reader) (*manifestList, error) {
+	return loadImmutable(ctx, t, "manifest list", t.snapshot.ManifestList, 0, func(reader *ocf.Reader, _ int64) (*manifestList, error) {
 		return list, eachRecord(reader, func(file *manifestFile) error {
 			list.files = append(list.files, *file)
 			return nil
@@ -190,7 +206,7 @@ func (t *Table) loadManifest(ctx context.Context, file *manifestFile) (*manifest
 	if len(file.KeyMetadata) > 0 {
 		return nil, errEncrypted
 	}
-	return loadImmutable(ctx, t, "manifest", file.Path, file.Sequence, func(reader *ocf.Reader) (*manifest, error) {
+	return loadImmutable(ctx, t, "manifest", file.Path, file.Sequence, func(reader *ocf.Reader, length int64) (*manifest, error) {
 		specID := file.SpecID
 		if file.unlisted {
 			specID, _ = strconv.Atoi(string(reader.Metadata()["partition-spec-id"]))
@@ -203,7 +219,7 @@ func (t *Table) loadManifest(ctx context.Context, file *manifestFile) (*manifest
 		if err != nil {
 			return nil, err
 		}
-		return m, eachRecord(reader, func(entry *manifestEntry) error {
+		err = eachRecord(reader, func(entry *manifestEntry) error {
 			f := entry.File
 			if entry.Status == deletedStatus {
 				return nil
@@ -219,5 +235,6 @@ func (t *Table) loadManifest(ctx context.Context, file *manifestFile) (*manifest
 			m.size += entrySize + len(f.Path) + metricSize*(len(f.NullCounts)+len(f.Lower)+len(f.Upper))
 			return nil
 		})
+		return m, cmp.Or(err, file.checkWhole(length, len(m.files)))
 	})
 }

@@ -41,11 +41,8 @@ type typeJSON struct {
 }
 
 func (t *typeJSON) UnmarshalJSON(data []byte) error {
-	if data[0] == '"' {
-		return json.Unmarshal(data, &t.Name)
-	}
-	type nested typeJSON
-	return json.Unmarshal(data, (*nested)(t))
+	type object typeJSON
+	return schema.UnmarshalType(data, &t.Name, (*object)(t))
 }
 
 var primitives = map[string]*types.Type{
@@ -63,15 +60,11 @@ func primitive(name string) *types.Type {
 	if t := primitives[name]; t != nil {
 		return t
 	}
-	var precision, scale int
-	name = strings.ReplaceAll(name, " ", "")
-	if _, err := fmt.Sscanf(name, "decimal(%d,%d)", &precision, &scale); err == nil && 0 <= scale && scale <= precision && precision <= types.MaxDecimal {
-		return types.DecimalOf(precision, scale)
+	var size int
+	if _, err := fmt.Sscanf(strings.ReplaceAll(name, " ", ""), "fixed[%d]", &size); err == nil && size > 0 {
+		return types.FixedStringOf(size)
 	}
-	if _, err := fmt.Sscanf(name, "fixed[%d]", &precision); err == nil && precision > 0 {
-		return types.FixedStringOf(precision)
-	}
-	return nil
+	return schema.Decimal(name)
 }
 
 // converter turns Iceberg's fields into the scanner's.

@@ -16,6 +16,7 @@ import (
 
 	"floegate/exec/fault"
 	"floegate/exec/vector"
+	"floegate/tablefuncs/parquet/kernels"
 )
 
 // slack is the room after a buffer that lets decoders move whole registers.
@@ -56,11 +57,17 @@ func decompress(a *vector.Arena, codec format.CompressionCodec, in []byte, size 
 var errWrongSize = errors.New("its size differs from the header's")
 
 func decodeSnappy(out, in []byte) (int, error) {
-	if size, err := s2.DecodedLen(in); err != nil || size != len(out) {
-		return 0, err
+	size, header := binary.Uvarint(in)
+	switch {
+	case header <= 0 || size != uint64(len(out)):
+		return 0, errWrongSize
+	case !kernels.Accelerated():
+		decoded, err := s2.Decode(out, in)
+		return len(decoded), err
+	case !kernels.DecodeSnappy(out, in[header:]):
+		return 0, s2.ErrCorrupt
 	}
-	decoded, err := s2.Decode(out, in)
-	return len(decoded), err
+	return len(out), nil
 }
 
 var zstdDecoder = sync.OnceValues(func() (*zstd.Decoder, error) {

@@ -47,7 +47,7 @@ func newConversion(q *query.Context, e *schemaElement, field *schema.Field) (con
 	if sameValues(c.stored, c.target) && (!field.Inferred || c.stored.Precision <= c.target.Precision) {
 		return c, nil
 	}
-	if field.Inferred && !e.Logical.V.Null.Valid && !holdsAll(c.target.NotNull(), c.stored) {
+	if field.Inferred && !e.Logical.Null && !holdsAll(c.target.NotNull(), c.stored) {
 		return c, fault.TypeMismatch.Errorf("it is %s here but %s in the first file; give the structure", c.stored, c.target.NotNull())
 	}
 	if c.q = query.Standalone(); !field.Declared {

@@ -90,7 +90,7 @@ func Open(source Source, size int64) (_ *File, err error) {
 	if _, err := decodeThrift(footer, &meta); err != nil {
 		return nil, corrupt("cannot decode the footer: %v", err)
 	}
-	if meta.Encryption.Valid {
+	if meta.Encrypted {
 		return nil, errEncrypted
 	}
 	f := &File{Digest: sha256.Sum256(footer), size: size, heapSize: len(footer)}

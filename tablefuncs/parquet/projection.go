@@ -81,7 +81,7 @@ func (p *Projection) bind(q *query.Context, field *schema.Field, n *node) (*part
 		needsLevels = needsLevels || stored == nil && child.Default != nil
 	}
 	if len(p.leaves) == bound.leaf { // none of the fields is left, but any leaf tells how many rows there are
-		first := n.firstLeaf()
+		first := p.file.smallestLeaf(n)
 		if err := p.addLeaf(q, first, first.field(true)); err != nil {
 			return nil, err
 		}
@@ -90,6 +90,17 @@ func (p *Projection) bind(q *query.Context, field *schema.Field, n *node) (*part
 		p.leaves[bound.leaf].keepsLevels = true
 	}
 	return bound, nil
+}
+
+// smallestLeaf judges by the first row group.
+func (f *File) smallestLeaf(n *node) *node {
+	smallest := n.firstLeaf()
+	for _, child := range n.children {
+		if leaf := f.smallestLeaf(child); leaf != nil && len(f.Groups) > 0 && f.Groups[0].chunks[leaf.leaf].extent.Size < f.Groups[0].chunks[smallest.leaf].extent.Size {
+			smallest = leaf
+		}
+	}
+	return smallest
 }
 
 func (p *Projection) addLeaf(q *query.Context, n *node, field *schema.Field) error {

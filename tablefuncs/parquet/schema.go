@@ -2,6 +2,7 @@ package parquet
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/parquet-go/parquet-go/deprecated"
@@ -108,11 +109,11 @@ func (n *node) asValue() *node {
 		return n.asTuple()
 	}
 	e, entry := n.element, n.children[0]
-	isMap := e.Logical.V.Map.Valid || e.converted(deprecated.Map) || e.converted(deprecated.MapKeyValue)
+	isMap := e.Logical.Map || e.converted(deprecated.Map) || e.converted(deprecated.MapKeyValue)
 	switch {
 	case isMap && len(entry.children) == 2:
 		n.kind, n.children = types.Map, []*node{entry.children[0].asField(), entry.children[1].asField()}
-	case !e.Logical.V.List.Valid && !e.converted(deprecated.List):
+	case !e.Logical.List && !e.converted(deprecated.List):
 		return n.asTuple()
 	case len(entry.children) != 1 || entry.children[0].repeated() || entry.Name == "array" || entry.Name == n.Name+"_tuple":
 		n.kind, n.levels = types.Array, entry.levels
@@ -153,7 +154,7 @@ func (f *File) Fields() []*schema.Field { return f.root.field(false).Fields }
 func (n *node) field(inOptionalTuple bool) *schema.Field {
 	f := &schema.Field{Name: n.Name, Stored: []string{n.Name}, Inferred: true}
 	switch {
-	case n.element.Logical.V.Variant.Valid:
+	case n.element.Logical.Variant:
 		f.Refuse("variant")
 	case n.kind != types.Nothing:
 		parts := make([]*schema.Field, len(n.children))
@@ -196,12 +197,12 @@ func (e *schemaElement) plainType() *types.Type {
 
 // annotatedType returns the type that a leaf's annotation gives it, or nil if it has none that suits its values.
 func (e *schemaElement) annotatedType() *types.Type {
-	logical, physical := &e.Logical.V, e.Type.V
+	logical, physical := &e.Logical, e.Type.V
 	isInteger, isFixed := physical == format.Int32 || physical == format.Int64, physical == format.FixedLenByteArray
 	switch {
-	case isFixed && logical.UUID.Valid && e.TypeLength == 16:
+	case isFixed && logical.UUID && e.TypeLength == 16:
 		return types.Of(types.UUID)
-	case isFixed && logical.Float16.Valid && e.TypeLength == 2:
+	case isFixed && logical.Float16 && e.TypeLength == 2:
 		return types.Of(types.Float32)
 	case !isInteger && !isFixed && physical != format.ByteArray:
 		return nil
@@ -211,7 +212,7 @@ func (e *schemaElement) annotatedType() *types.Type {
 		return decimalType(e.Precision, e.Scale)
 	case !isInteger:
 		return nil
-	case logical.Date.Valid || e.converted(deprecated.Date):
+	case logical.Date || e.converted(deprecated.Date):
 		return types.Of(types.Date32)
 	case logical.Timestamp.Valid:
 		return logical.Timestamp.V.dateTime()
@@ -221,7 +222,7 @@ func (e *schemaElement) annotatedType() *types.Type {
 		return types.DateTime64Of(3, "UTC")
 	case e.converted(deprecated.TimestampMicros) || e.converted(deprecated.TimeMicros):
 		return types.DateTime64Of(6, "UTC")
-	case logical.Integer.Valid:
+	case logical.Integer.Valid && slices.Contains([]int8{8, 16, 32, 64}, logical.Integer.V.BitWidth):
 		return types.IntegerOf(int(logical.Integer.V.BitWidth)/8, logical.Integer.V.IsSigned)
 	case e.Converted.Valid && e.Converted.V >= int32(deprecated.Uint8) && e.Converted.V <= int32(deprecated.Int64):
 		rank := e.Converted.V - int32(deprecated.Uint8) // four unsigned widths, then four signed
@@ -238,10 +239,10 @@ func decimalType(precision, scale int32) *types.Type {
 }
 
 func (t timeType) dateTime() *types.Type {
-	switch {
-	case t.Unit.Millis.Valid:
+	switch t.Unit {
+	case millisUnit:
 		return types.DateTime64Of(3, "UTC")
-	case t.Unit.Micros.Valid:
+	case microsUnit:
 		return types.DateTime64Of(6, "UTC")
 	}
 	return types.DateTime64Of(9, "UTC")
@@ -264,7 +265,7 @@ func trustOf(meta *fileMetaData, e *schemaElement, leaf int) trust {
 			return trust{current: true, legacy: true} // every writer has compared these as signed numbers
 		}
 	}
-	declared := leaf < len(meta.ColumnOrders) && (meta.ColumnOrders[leaf].TypeDefined.Valid || meta.ColumnOrders[leaf].IEEETotal.Valid)
+	declared := leaf < len(meta.ColumnOrders) && (meta.ColumnOrders[leaf].TypeDefined || meta.ColumnOrders[leaf].IEEETotal)
 	return trust{current: declared}
 }
 

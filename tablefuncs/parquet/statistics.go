@@ -177,7 +177,7 @@ func (f *File) ReadBloom(source Source, offset int64) (Bloom, error) {
 	bits := Extent{offset + int64(length), int64(header.NumBytes)}
 	switch {
 	case err != nil || !f.holds(bits) || bits.Size%bloom.BlockSize != 0,
-		!header.Algorithm.Chosen.Valid || !header.Hash.Chosen.Valid || !header.Compression.Chosen.Valid:
+		header.Algorithm != splitBlocks || header.Hash != xxHash || header.Compression != uncompressedBits:
 		return nil, nil //nolint:nilerr // the rows can be read without it
 	case int(bits.Size) <= len(data)-length:
 		return append(Bloom(nil), data[length:][:bits.Size]...), nil

@@ -1,181 +1,244 @@
 package parquet
 
 import (
-	"io"
-
-	"github.com/parquet-go/parquet-go/encoding/thrift"
-	"github.com/parquet-go/parquet-go/format"
+	"encoding/binary"
+	"errors"
+	"slices"
+	"unsafe"
 )
 
-// These are the parts of parquet.thrift that a reader needs. Unlike the library's own, they tell an absent count from
-// zero, require nothing, and pass over union members that they do not know.
-
-type fileMetaData struct {
-	Schema       []schemaElement     `thrift:"2"`
-	RowGroups    []rowGroup          `thrift:"4"`
-	CreatedBy    string              `thrift:"6"`
-	ColumnOrders []columnOrder       `thrift:"7"`
-	Encryption   thrift.Null[marker] `thrift:"8"`
+// decoder reads Thrift's compact protocol. Libraries do so by reflection, which made footers and page headers most of
+// the cost of wide tables and small files. Malformed input makes it panic, and decodeThrift recovers.
+type decoder struct {
+	data      []byte
+	at, depth int
+	// next is the kind of the value at hand. A reader of another kind leaves it there, to be skipped.
+	next thriftKind
 }
 
-// marker is a structure of which only the presence matters.
-type marker struct{}
+type thriftKind uint8
 
-type columnOrder struct {
-	TypeDefined thrift.Null[marker] `thrift:"1"`
-	IEEETotal   thrift.Null[marker] `thrift:"2"`
+const (
+	nothingKind thriftKind = iota
+	trueKind
+	falseKind
+	int8Kind
+	int16Kind
+	int32Kind
+	int64Kind
+	doubleKind
+	binaryKind
+	listKind
+	setKind
+	mapKind
+	structKind
+	uuidKind
+)
+
+const deepestThrift = 32
+
+var errThrift = errors.New("it is malformed or cut short")
+
+// decodeThrift reads a structure, whose strings then share data, and returns how many bytes it took.
+func decodeThrift(data []byte, into interface{ unmarshal(*decoder) bool }) (length int, err error) {
+	defer func() {
+		if recover() != nil {
+			err = errThrift
+		}
+	}()
+	d := &decoder{data: slices.Clip(data), next: structKind}
+	into.unmarshal(d)
+	return d.at, nil
 }
 
-type schemaElement struct {
-	Type        thrift.Null[format.Type]   `thrift:"1"`
-	TypeLength  int32                      `thrift:"2"`
-	Repetition  format.FieldRepetitionType `thrift:"3"`
-	Name        string                     `thrift:"4"`
-	NumChildren int32                      `thrift:"5"`
-	Converted   thrift.Null[int32]         `thrift:"6"`
-	Scale       int32                      `thrift:"7"`
-	Precision   int32                      `thrift:"8"`
-	FieldID     thrift.Null[int32]         `thrift:"9"`
-	Logical     thrift.Null[logicalType]   `thrift:"10"`
+func (d *decoder) byte() byte {
+	d.at++
+	return d.data[d.at-1]
 }
 
-type logicalType struct {
-	Map       thrift.Null[marker]             `thrift:"2"`
-	List      thrift.Null[marker]             `thrift:"3"`
-	Decimal   thrift.Null[format.DecimalType] `thrift:"5"`
-	Date      thrift.Null[marker]             `thrift:"6"`
-	Time      thrift.Null[timeType]           `thrift:"7"`
-	Timestamp thrift.Null[timeType]           `thrift:"8"`
-	Integer   thrift.Null[format.IntType]     `thrift:"10"`
-	Null      thrift.Null[marker]             `thrift:"11"`
-	UUID      thrift.Null[marker]             `thrift:"14"`
-	Float16   thrift.Null[marker]             `thrift:"15"`
-	Variant   thrift.Null[marker]             `thrift:"16"`
+func (d *decoder) bytes(count uint64) []byte {
+	taken := d.data[d.at:][:count]
+	d.at += len(taken)
+	return taken
 }
 
-type timeType struct {
-	Unit struct {
-		Millis thrift.Null[marker] `thrift:"1"`
-		Micros thrift.Null[marker] `thrift:"2"`
-	} `thrift:"2"`
-}
-
-type rowGroup struct {
-	Columns []columnChunk `thrift:"1"`
-	NumRows int64         `thrift:"3"`
-}
-
-type columnChunk struct {
-	FilePath          string         `thrift:"1"`
-	Meta              columnMetaData `thrift:"3"`
-	OffsetIndexOffset int64          `thrift:"4"`
-	OffsetIndexLength int32          `thrift:"5"`
-	ColumnIndexOffset int64          `thrift:"6"`
-	ColumnIndexLength int32          `thrift:"7"`
-}
-
-type columnMetaData struct {
-	Codec                format.CompressionCodec `thrift:"4"`
-	NumValues            int64                   `thrift:"5"`
-	UncompressedSize     int64                   `thrift:"6"`
-	CompressedSize       int64                   `thrift:"7"`
-	DataPageOffset       int64                   `thrift:"9"`
-	DictionaryPageOffset int64                   `thrift:"11"`
-	Statistics           statistics              `thrift:"12"`
-	EncodingStats        []encodingStats         `thrift:"13"`
-	BloomFilterOffset    int64                   `thrift:"14"`
-}
-
-type encodingStats struct {
-	PageType format.PageType `thrift:"1"`
-	Encoding format.Encoding `thrift:"2"`
-}
-
-type optionalText = thrift.Null[string]
-
-type statistics struct {
-	LegacyMax optionalText       `thrift:"1"`
-	LegacyMin optionalText       `thrift:"2"`
-	NullCount thrift.Null[int64] `thrift:"3"`
-	Max       optionalText       `thrift:"5"`
-	Min       optionalText       `thrift:"6"`
-	MaxExact  thrift.Null[bool]  `thrift:"7"`
-	MinExact  thrift.Null[bool]  `thrift:"8"`
-	NaNCount  thrift.Null[int64] `thrift:"9"`
-}
-
-type pageHeader struct {
-	Type             format.PageType    `thrift:"1"`
-	UncompressedSize int32              `thrift:"2"`
-	CompressedSize   int32              `thrift:"3"`
-	CRC              thrift.Null[int32] `thrift:"4"`
-	V1               struct {
-		NumValues          int32           `thrift:"1"`
-		Encoding           format.Encoding `thrift:"2"`
-		DefinitionEncoding format.Encoding `thrift:"3"`
-		RepetitionEncoding format.Encoding `thrift:"4"`
-		Statistics         statistics      `thrift:"5"`
-	} `thrift:"5"`
-	Dictionary struct {
-		NumValues int32 `thrift:"1"`
-	} `thrift:"7"`
-	V2 struct {
-		NumValues        int32             `thrift:"1"`
-		Encoding         format.Encoding   `thrift:"4"`
-		DefinitionLength int32             `thrift:"5"`
-		RepetitionLength int32             `thrift:"6"`
-		IsCompressed     thrift.Null[bool] `thrift:"7"`
-		Statistics       statistics        `thrift:"8"`
-	} `thrift:"8"`
-}
-
-type offsetIndex struct {
-	Pages []format.PageLocation `thrift:"1"`
-}
-
-type columnIndex struct {
-	NullPages  []bool   `thrift:"1"`
-	Min        []string `thrift:"2"`
-	Max        []string `thrift:"3"`
-	NullCounts []int64  `thrift:"5"`
-}
-
-type bloomHeader struct {
-	NumBytes    int32       `thrift:"1"`
-	Algorithm   firstChoice `thrift:"2"`
-	Hash        firstChoice `thrift:"3"`
-	Compression firstChoice `thrift:"4"`
-}
-
-// firstChoice is a union of which only the first member is understood.
-type firstChoice struct {
-	Chosen thrift.Null[marker] `thrift:"1"`
-}
-
-type thriftReader = thrift.Reader
-
-// boundedReader refuses a list longer than its input could hold, before memory is allocated for it.
-type boundedReader struct {
-	thriftReader
-	size int
-}
-
-func (r boundedReader) ReadList() (thrift.List, error) {
-	list, err := r.thriftReader.ReadList()
-	if int(list.Size) > r.size {
-		return thrift.List{}, io.ErrUnexpectedEOF
+func (d *decoder) unsigned() uint64 {
+	n, size := binary.Uvarint(d.data[d.at:])
+	if size <= 0 {
+		panic(errThrift)
 	}
-	return list, err
+	d.at += size
+	return n
 }
 
-// Discard is how the library skips a field. Without it, it would skip in a copy of the input.
-func (r boundedReader) Discard(n int) (int, error) {
-	return r.thriftReader.(interface{ Discard(int) (int, error) }).Discard(n)
+func (d *decoder) signed() int64 {
+	n := d.unsigned()
+	return int64(n>>1) ^ -int64(n&1)
 }
 
-// decodeThrift fills a structure, whose strings then share data, and returns how many bytes it took.
-func decodeThrift[T any](data []byte, into *T) (int, error) {
-	reader := new(thrift.CompactProtocol).NewReaderFromBytes(data)
-	err := thrift.NewDecoder(boundedReader{reader, len(data)}).Decode(into)
-	return reader.BytesRead(), err
+func (d *decoder) take(kind thriftKind) bool {
+	if d.next != kind {
+		return false
+	}
+	d.next = nothingKind
+	return true
+}
+
+// Each of these readers reports whether the value was of its kind.
+
+func readInt32[T ~int32](d *decoder, into *T) (ok bool) {
+	if ok = d.take(int32Kind); ok {
+		*into = T(d.signed())
+	}
+	return ok
+}
+
+func (d *decoder) int64(into *int64) (ok bool) {
+	if ok = d.take(int64Kind); ok {
+		*into = d.signed()
+	}
+	return ok
+}
+
+func (d *decoder) int8(into *int8) (ok bool) {
+	if ok = d.take(int8Kind); ok {
+		*into = int8(d.byte())
+	}
+	return ok
+}
+
+func (d *decoder) bool(into *bool) bool {
+	*into = d.take(trueKind)
+	return *into || d.take(falseKind)
+}
+
+func (d *decoder) text(into *string) (ok bool) {
+	if ok = d.take(binaryKind); ok {
+		text := d.bytes(d.unsigned())
+		*into = unsafe.String(unsafe.SliceData(text), len(text))
+	}
+	return ok
+}
+
+// marker passes a structure of which only the presence matters.
+func (d *decoder) marker() bool { return d.structure(func(int) {}) }
+
+// union returns the id of the member that is set, or 0.
+func (d *decoder) union() (member int) {
+	d.structure(func(id int) { member = id })
+	return member
+}
+
+// structure calls field for each one, and skips those that it does not read.
+func (d *decoder) structure(field func(id int)) bool {
+	if !d.take(structKind) {
+		return false
+	}
+	d.descend()
+	for id, header := 0, d.byte(); header&15 != 0; header = d.byte() {
+		if id += int(header >> 4); header>>4 == 0 {
+			id = int(d.signed())
+		}
+		d.next = thriftKind(header & 15)
+		if field(id); d.next != nothingKind {
+			d.skip()
+		}
+	}
+	d.depth--
+	return true
+}
+
+func (d *decoder) descend() {
+	if d.depth++; d.depth > deepestThrift {
+		panic(errThrift)
+	}
+}
+
+// elements calls element for each one of a list or a set, with how many are left.
+func (d *decoder) elements(element func(left uint64)) {
+	if !d.take(listKind) && !d.take(setKind) {
+		return
+	}
+	header := d.byte()
+	count := uint64(header >> 4)
+	if count == 15 {
+		count = d.unsigned()
+	}
+	for d.descend(); count > 0; count-- {
+		d.startElement(header & 15)
+		element(count)
+		d.skip()
+	}
+	d.depth--
+}
+
+// startElement differs from the start of a field for a Boolean, which here takes a byte.
+func (d *decoder) startElement(kind byte) {
+	switch d.next = thriftKind(kind); {
+	case d.next == nothingKind:
+		panic(errThrift)
+	case d.next > falseKind:
+	case d.byte() == 1:
+		d.next = trueKind
+	default:
+		d.next = falseKind
+	}
+}
+
+func readList[T any](d *decoder, into *[]T, read func(*T, *decoder) bool) {
+	const mostTrusted = 1024 // of a length that the input has yet to bear out
+	d.elements(func(left uint64) {
+		at := len(*into)
+		if at == cap(*into) {
+			*into = slices.Grow(*into, int(min(left, uint64(at+mostTrusted))))
+		}
+		*into = (*into)[:at+1]
+		if !read(&(*into)[at], d) {
+			panic(errThrift)
+		}
+	})
+}
+
+func readValues[T bool | int64 | string](d *decoder, into *[]T, read func(*T) bool) {
+	readList(d, into, func(value *T, _ *decoder) bool { return read(value) })
+}
+
+func (d *decoder) skip() {
+	switch d.next {
+	case nothingKind, trueKind, falseKind:
+	case int8Kind:
+		d.byte()
+	case int16Kind, int32Kind, int64Kind:
+		d.unsigned()
+	case doubleKind:
+		d.bytes(8)
+	case uuidKind:
+		d.bytes(16)
+	case binaryKind:
+		d.bytes(d.unsigned())
+	case listKind, setKind:
+		d.elements(func(uint64) {})
+	case structKind:
+		d.marker()
+	case mapKind:
+		d.skipMap()
+	default:
+		panic(errThrift)
+	}
+	d.next = nothingKind
+}
+
+func (d *decoder) skipMap() {
+	count := d.unsigned()
+	if count == 0 {
+		return
+	}
+	kinds := d.byte()
+	for d.descend(); count > 0; count-- {
+		for _, kind := range []byte{kinds >> 4, kinds & 15} {
+			d.startElement(kind)
+			d.skip()
+		}
+	}
+	d.depth--
 }

@@ -71,6 +71,14 @@ func (b bitmap) Size() int { return len(b) }
 
 func (b bitmap) set(row int) { b[row/8] |= 1 << (row % 8) }
 
+// mark sets the bits of the positions among some rows of a file, counted from the first.
+func (b bitmap) mark(set *roaring64.Bitmap, first uint64, rows int) {
+	positions := set.Iterator()
+	for positions.AdvanceIfNeeded(first); positions.HasNext() && positions.PeekNext() < first+uint64(rows); {
+		b.set(int(positions.Next() - first))
+	}
+}
+
 // count returns how many of the rows from to to-1 are deleted.
 func (b bitmap) count(from, to int) (deleted int) {
 	for b != nil && from < to {
@@ -126,10 +134,7 @@ func (t *task) findDeleted(first int64, rows int, readKeys func([]*schema.Field,
 		return nil, err
 	}
 	for _, set := range sets {
-		positions := set.Iterator()
-		for positions.AdvanceIfNeeded(uint64(first)); positions.HasNext() && positions.PeekNext() < uint64(first)+uint64(rows); {
-			deleted.set(int(positions.Next() - uint64(first)))
-		}
+		deleted.mark(set, uint64(first), rows)
 	}
 	var arena vector.Arena
 	defer arena.Release()

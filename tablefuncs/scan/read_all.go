@@ -19,25 +19,25 @@ func (r *Reader) ReadAll(ctx context.Context, q *query.Context, file File, field
 	if file.Streamed {
 		read = r.readAllParts
 	}
-	if err := read(ctx, q, file.Place, fields, emit); err != nil {
+	if err := read(ctx, q, file, fields, emit); err != nil {
 		return fmt.Errorf("while reading %s: %w", r.locate(file.Place), err)
 	}
 	return nil
 }
 
-func (r *Reader) readAllParts(ctx context.Context, q *query.Context, place Place, fields []*schema.Field, emit vector.Emit) error {
-	content, err := storage.Stream(ctx, r.locate(place), place.Object)
+func (r *Reader) readAllParts(ctx context.Context, q *query.Context, file File, fields []*schema.Field, emit vector.Emit) error {
+	content, err := storage.Stream(ctx, r.locate(file.Place), file.Object)
 	if err != nil {
 		return err
 	}
 	defer content.Close()
-	parts, err := r.Format.Open(q, place.Path, content, fields)
+	parts, err := r.Format.Open(q, file.Path, content, fields)
 	if err != nil {
 		return err
 	}
 	defer parts.Close()
 	for {
-		part, err := parts.Next()
+		part, err := nextPart(parts, file.Rows)
 		if errors.Is(err, io.EOF) {
 			return nil
 		}
@@ -50,8 +50,8 @@ func (r *Reader) readAllParts(ctx context.Context, q *query.Context, place Place
 	}
 }
 
-func (r *Reader) readAllGroups(ctx context.Context, q *query.Context, place Place, fields []*schema.Field, emit vector.Emit) error {
-	file, err := r.openParquet(ctx, place)
+func (r *Reader) readAllGroups(ctx context.Context, q *query.Context, listed File, fields []*schema.Field, emit vector.Emit) error {
+	file, err := r.openParquet(ctx, listed.Place)
 	if err != nil {
 		return err
 	}

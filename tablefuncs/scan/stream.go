@@ -5,6 +5,7 @@ import (
 	"io"
 	"sync"
 
+	"floegate/exec/fault"
 	"floegate/exec/vector"
 	"floegate/tablefuncs/schema"
 	"floegate/tablefuncs/storage"
@@ -64,13 +65,22 @@ func (r countingReader) Read(p []byte) (int, error) {
 	return n, err
 }
 
-func (s *stream) next() (Part, error) {
+// nextPart is Next, but notices a file that ends cleanly before the rows that its table records.
+func nextPart(parts Parts, recorded int64) (Part, error) {
+	part, err := parts.Next()
+	if errors.Is(err, io.EOF) && 0 <= part.FirstRow && part.FirstRow < recorded {
+		err = fault.IncorrectData.Errorf("the file is cut short, with %d of its %d rows", part.FirstRow, recorded)
+	}
+	return part, err
+}
+
+func (s *stream) next(recordedRows int64) (Part, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.ended {
 		return Part{}, io.EOF
 	}
-	part, err := s.parts.Next()
+	part, err := nextPart(s.parts, recordedRows)
 	s.ended = err != nil
 	return part, err
 }
@@ -85,7 +95,7 @@ func (s *stream) close() {
 
 func (w *worker) readParts(t *task) error {
 	for t.stream != nil {
-		part, err := t.stream.next()
+		part, err := t.stream.next(t.Rows)
 		if err != nil {
 			w.mu.Lock()
 			t.drained = true

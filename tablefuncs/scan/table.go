@@ -98,7 +98,7 @@ type RowFormat interface {
 
 // Parts cuts a file into pieces. One goroutine at a time uses it.
 type Parts interface {
-	// Next returns io.EOF after the last part.
+	// Next returns io.EOF after the last part, with the FirstRow that another would have.
 	Next() (Part, error)
 	Close()
 }
@@ -153,7 +153,11 @@ var virtualColumns = []source.Column{
 func (t *Table) Columns() []source.Column {
 	columns := make([]source.Column, 0, len(t.Fields)+len(virtualColumns))
 	for _, field := range t.Fields {
-		columns = append(columns, source.Column{Name: field.Name, Type: field.Type})
+		column := source.Column{Name: field.Name, Type: field.Type}
+		if field.Shown != nil {
+			column.Type, column.Stored = field.Shown, field.Type
+		}
+		columns = append(columns, column)
 	}
 	return append(columns, virtualColumns...)
 }

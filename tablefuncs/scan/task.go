@@ -90,7 +90,7 @@ func (s *scanner) field(position int) *schema.Field {
 
 // fileField is field, as this file is to be read.
 func (t *task) fileField(position int) *schema.Field {
-	return cmp.Or(t.Fields[t.scanner.tableIndex[position]], t.scanner.field(position))
+	return cmp.Or(t.Fields[t.scanner.tableIndex[position]], t.scanner.field(position)).Without(t.scanner.Columns[position].Unread...)
 }
 
 func (t *task) openFile() ([]*group, error) {

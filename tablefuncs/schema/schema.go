@@ -2,6 +2,8 @@
 package schema
 
 import (
+	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -29,6 +31,8 @@ type Field struct {
 	Default *vector.Vector
 	// Unsupported names a type that cannot be read. The table's other columns still can.
 	Unsupported string
+	// Shown, if set, is the type that the user has declared in place of Type.
+	Shown *types.Type
 }
 
 // Named returns a field that is found by its name, as are its parts.
@@ -82,6 +86,22 @@ func (f *Field) Missing() *vector.Vector {
 	return vector.Default(f.Type)
 }
 
+// Without returns a copy of f in which no file has the parts at some paths. See source.RequestedColumn.
+func (f *Field) Without(paths ...[]int) *Field {
+	for _, path := range paths {
+		if len(path) == 0 {
+			return &Field{Name: f.Name, Type: f.Type, Fields: f.Fields}
+		}
+		f = new(*f)
+		if f.Fields = slices.Clone(f.Fields); f.Type.Kind == types.Array {
+			f.Fields[0] = f.Fields[0].Without(path)
+		} else {
+			f.Fields[path[0]] = f.Fields[path[0]].Without(path[1:])
+		}
+	}
+	return f
+}
+
 // Label is how a file identifies one of its own fields.
 type Label struct {
 	Name  string
@@ -102,4 +122,22 @@ func (f *Field) Find(labels []Label) int {
 	return slices.IndexFunc(labels, func(l Label) bool {
 		return slices.ContainsFunc(f.Stored, func(name string) bool { return strings.EqualFold(name, l.Name) })
 	})
+}
+
+// UnmarshalType reads a type as Iceberg and Delta both write it: a primitive's name, or an object.
+func UnmarshalType[Object any](data []byte, name *string, object *Object) error {
+	if data[0] == '"' {
+		return json.Unmarshal(data, name)
+	}
+	return json.Unmarshal(data, object)
+}
+
+// Decimal returns the type that both of them spell decimal(P, S), or nil.
+func Decimal(name string) *types.Type {
+	var precision, scale int
+	_, err := fmt.Sscanf(strings.ReplaceAll(name, " ", ""), "decimal(%d,%d)", &precision, &scale)
+	if err != nil || scale < 0 || precision < max(scale, 1) || precision > types.MaxDecimal {
+		return nil
+	}
+	return types.DecimalOf(precision, scale)
 }

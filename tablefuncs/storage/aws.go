@@ -6,7 +6,6 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/config"
-	"github.com/aws/aws-sdk-go-v2/credentials"
 	"github.com/aws/aws-sdk-go-v2/credentials/stscreds"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 
@@ -22,7 +21,11 @@ func (a *Access) awsProvider(ctx context.Context, c Credentials, region string) 
 	switch {
 	case c.Anonymous:
 	case c.Key != "":
-		base.Credentials = credentials.NewStaticCredentialsProvider(c.Key, c.Secret, c.Token)
+		keys := a.newLease(c)
+		base.Credentials = aws.CredentialsProviderFunc(func(ctx context.Context) (aws.Credentials, error) {
+			now, err := keys.credentials(ctx)
+			return aws.Credentials{AccessKeyID: now.Key, SecretAccessKey: now.Secret, SessionToken: now.Token}, err
+		})
 	case a.AmbientCredentials:
 		if base, err = config.LoadDefaultConfig(ctx, config.WithDefaultRegion(cmp.Or(region, defaultRegion))); err != nil {
 			return nil, "", fault.S3Error.Errorf("cannot load this node's AWS configuration: %w", err)
@@ -35,7 +38,12 @@ func (a *Access) awsProvider(ctx context.Context, c Credentials, region string) 
 	if base.Credentials == nil {
 		return nil, "", fault.BadArguments.Errorf("a role can be assumed only with keys, or with the node's own credentials")
 	}
-	return aws.NewCredentialsCache(stscreds.NewAssumeRoleProvider(sts.NewFromConfig(base), c.Role)), base.Region, nil
+	assumed := stscreds.NewAssumeRoleProvider(sts.NewFromConfig(base), c.Role, func(o *stscreds.AssumeRoleOptions) {
+		if o.RoleSessionName = c.RoleSession; c.ExternalID != "" {
+			o.ExternalID = &c.ExternalID
+		}
+	})
+	return aws.NewCredentialsCache(assumed), base.Region, nil
 }
 
 // AWSCredentials returns the keys with which to sign a request to a service other than S3.

@@ -51,7 +51,8 @@ func connectAzure(_ context.Context, access *Access, l Location) (_ Store, err e
 		}
 		s.container, err = container.NewClientWithSharedKeyCredential(address, key, options)
 	case c.Token != "":
-		s.container, err = container.NewClientWithNoCredential(address+"?"+c.Token, options)
+		options.PerRetryPolicies = []policy.Policy{sharedAccess{access.newLease(c)}}
+		s.container, err = container.NewClientWithNoCredential(address, options)
 	case access.AmbientCredentials && !c.Anonymous && isAzureHost(l.Endpoint):
 		var identity azcore.TokenCredential
 		if identity, err = azidentity.NewDefaultAzureCredential(nil); err == nil {
@@ -61,6 +62,19 @@ func connectAzure(_ context.Context, access *Access, l Location) (_ Store, err e
 		s.container, err = container.NewClientWithNoCredential(address, options)
 	}
 	return s, s.failure("", err)
+}
+
+// sharedAccess adds the current SAS to each request.
+type sharedAccess struct{ *lease }
+
+func (s sharedAccess) Do(request *policy.Request) (*http.Response, error) {
+	c, err := s.credentials(request.Raw().Context())
+	if err != nil {
+		return nil, err
+	}
+	address := request.Raw().URL // of this try alone
+	address.RawQuery = strings.TrimPrefix(address.RawQuery+"&"+c.Token, "&")
+	return request.Next()
 }
 
 // isAzureHost keeps the node's token, which is good for every account, from hosts that a query makes up.

@@ -3,6 +3,7 @@ package storage
 import (
 	"cmp"
 	"crypto/sha256"
+	"net/http"
 	"net/url"
 	"strings"
 
@@ -46,9 +47,23 @@ type Credentials struct {
 	// Token is a session token, an Azure SAS, or the query string of a web address.
 	Token string
 	// Role is an AWS role to assume.
-	Role string
-	// Headers are lines of "Name: value" to send to a web server.
+	Role, RoleSession, ExternalID string
+	// Headers are lines of "Name: value" to send with each request.
 	Headers string
+	// Vendor is set if a catalog lent the credentials, and tells Policy.Renew how to ask for more. Expires is when they
+	// end, in milliseconds since 1970, or 0.
+	Vendor  string
+	Expires int64
+}
+
+// header returns Headers.
+func (c Credentials) header() http.Header {
+	header := http.Header{}
+	for line := range strings.Lines(c.Headers) {
+		name, value, _ := strings.Cut(line, ":")
+		header.Add(strings.TrimSpace(name), strings.TrimSpace(value))
+	}
+	return header
 }
 
 // String hides the credentials from any message that they reach by mistake.
@@ -76,8 +91,11 @@ func (l Location) At(path string) Location {
 // Identity is the same for two locations only if they reach the same store with the same credentials.
 func (l Location) Identity() [sha256.Size]byte {
 	c := l.Credentials
+	if c.Vendor != "" { // which lends other keys, with the same rights, to each query
+		c.Key, c.Secret, c.Token = "", "", ""
+	}
 	text := make([]byte, 0, 256)
-	for _, part := range []string{string(l.Kind), l.Endpoint, l.Bucket, c.Key, c.Secret, c.Token, c.Role, c.Headers} {
+	for _, part := range []string{string(l.Kind), l.Endpoint, l.Bucket, c.Key, c.Secret, c.Token, c.Role, c.RoleSession, c.ExternalID, c.Headers, c.Vendor} {
 		text = append(append(text, part...), 0)
 	}
 	if c.Anonymous {

@@ -30,6 +30,21 @@ type Policy struct {
 	AllowedHosts []string
 	// AmbientCredentials lets a query that gives no credentials use those of the process or the machine.
 	AmbientCredentials bool
+	// SchemeMappers give the address, with {bucket} in it, that a scheme such as s3 stands for.
+	SchemeMappers map[string]string
+	// Renew asks a catalog for fresh credentials. See Credentials.Vendor.
+	Renew func(ctx context.Context, vendor string) (Credentials, error)
+}
+
+// MapScheme applies SchemeMappers to the address of an object.
+func (p Policy) MapScheme(address string) string {
+	scheme, rest, _ := strings.Cut(address, "://")
+	to, isMapped := p.SchemeMappers[scheme]
+	if !isMapped {
+		return address
+	}
+	bucket, key, _ := strings.Cut(rest, "/")
+	return Join(strings.ReplaceAll(to, "{bucket}", bucket), strings.ReplaceAll(key, "%", "%25"))
 }
 
 // Access opens stores under one policy, and keeps their connections.

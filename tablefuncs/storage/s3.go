@@ -45,6 +45,9 @@ func connectS3(ctx context.Context, access *Access, l Location) (Store, error) {
 	if l.Endpoint != "" {
 		options.BaseEndpoint, options.UsePathStyle = &l.Endpoint, !l.VirtualHost
 	}
+	for name, values := range l.Credentials.header() {
+		options.APIOptions = append(options.APIOptions, smithyhttp.SetHeaderValue(name, strings.Join(values, ", ")))
+	}
 	s := &s3Store{location: l}
 	s.client.Store(s3.New(options))
 	return s, nil
@@ -143,6 +146,9 @@ func (s *s3Store) Stat(ctx context.Context, path string) (Object, error) {
 
 func (s *s3Store) List(ctx context.Context, folder string, options Listing) (objects []Object, _ error) {
 	input := &s3.ListObjectsV2Input{Bucket: &s.location.Bucket, Prefix: new(Join(folder, options.Prefix))}
+	if options.After != "" {
+		input.StartAfter = new(Join(folder, options.After))
+	}
 	if !options.Deep {
 		input.Delimiter = new("/")
 	}

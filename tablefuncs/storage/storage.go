@@ -42,6 +42,8 @@ type Listing struct {
 	Deep bool
 	// Prefix keeps only the entries of the folder whose names start with it.
 	Prefix string
+	// After allows the store to leave out the entries whose names do not sort after it.
+	After string
 	// NoLinks leaves out symbolic links.
 	NoLinks bool
 	// NamesOnly allows the store to leave out sizes, times and versions, if they cost extra.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"maps"
 	"net/http"
 	"net/url"
 	"strings"
@@ -36,10 +37,7 @@ func (s *webStore) newRequest(ctx context.Context, path, byteRange string) (*htt
 	if request.URL.RawQuery = strings.ReplaceAll(c.Token, " ", "%20"); c.Key != "" {
 		request.SetBasicAuth(c.Key, c.Secret)
 	}
-	for line := range strings.Lines(c.Headers) {
-		name, value, _ := strings.Cut(line, ":")
-		request.Header.Add(strings.TrimSpace(name), strings.TrimSpace(value))
-	}
+	maps.Copy(request.Header, c.header())
 	if byteRange != "" {
 		request.Header.Set("Range", byteRange)
 	}

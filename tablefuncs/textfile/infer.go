@@ -72,24 +72,26 @@ func (s *shape) toType() *types.Type {
 func (s *shape) addBare(value string) {
 	digits := strings.TrimLeft(value, "+-")
 	s.negative = s.negative || strings.HasPrefix(value, "-")
-	_, notSigned := strconv.ParseInt(value, 10, 64)
-	_, notUnsigned := strconv.ParseUint(value, 10, 64)
-	_, notFloat := strconv.ParseFloat(value, 64)
 	switch {
+	case s.kind == types.String:
 	case value == "true" || value == "false":
 		s.add(types.Bool)
-	case notFloat != nil || strings.HasPrefix(value, "+") || len(digits) > 1 && digits[0] == '0' && digits[1] != '.' || strings.Contains(value, "_"):
+	case strings.HasPrefix(value, "+") || len(digits) > 1 && digits[0] == '0' && digits[1] != '.' || strings.ContainsAny(value, "_ :"):
 		s.addQuoted(value)
-	case notSigned == nil:
+	case !strings.Contains(digits, ".") && parses(strconv.ParseInt(value, 10, 64)):
 		s.add(types.Int64)
-	case notUnsigned == nil:
-		s.add(types.UInt64)
+	case !parses(strconv.ParseFloat(value, 64)):
+		s.addQuoted(value)
 	case strings.ContainsAny(digits, ".+-") || digits == "nan" || digits == "inf":
 		s.add(types.Float64)
+	case parses(strconv.ParseUint(value, 10, 64)):
+		s.add(types.UInt64)
 	default:
 		s.add(types.String)
 	}
 }
+
+func parses[T int64 | uint64 | float64](_ T, err error) bool { return err == nil }
 
 var timeKinds = []*types.Type{types.Of(types.Date), types.Of(types.Date32), types.Of(types.DateTime), types.DateTime64Of(9, "")}
 
@@ -134,14 +136,20 @@ func (s *shape) addJSON(value []byte, depth int) (err error) {
 	return err
 }
 
-func (f *Format) addCell(s *shape, c cell) {
-	switch value := string(c.text); {
-	case value == "" || value == f.Null && !c.quoted:
-	case c.quoted:
-		s.addQuoted(value)
+func (s *shape) addWord(w word) {
+	switch {
+	case w.blank:
+	case w.quoted:
+		s.addQuoted(w.text)
 	default:
-		s.addBare(value)
+		s.addBare(w.text)
 	}
+}
+
+// addUnquoted takes a word as if it had no quotes.
+func (s *shape) addUnquoted(w word) {
+	w.quoted = false
+	s.addWord(w)
 }
 
 // Infer returns the columns of a file, from its first rows. It returns none for a file without rows.
@@ -159,7 +167,7 @@ func (f *Format) Infer(q *query.Context, path string, content io.Reader) ([]type
 			break
 		}
 		if err == nil {
-			err = sample.add(p)
+			err = sample.add(c.format.newSplitter(nil, p))
 		}
 		if err != nil {
 			return nil, err
@@ -176,71 +184,86 @@ type sample struct {
 	rows, wanted int
 	// row has a part for each column, and leaves out the first two records, which may be a header.
 	row  shape
-	head [][]cell
+	head [][]word
 	// unquoted is row as it would be without quotes, which some writers put around every field.
 	unquoted []shape
 }
 
-func (s *sample) add(p piece) (err error) {
-	f := s.format
-	if f.Style == text.JSON {
-		return eachObject(p, p.data, func(key, value []byte) error { return s.row.part(string(key)).addJSON(value, 0) }, func() { s.rows++ })
-	}
-	var cells []cell
-	var rest []byte
-	for data := p.data; len(data) > 0 && s.rows < max(s.wanted, 2); data = rest {
-		if cells, rest, err = f.split(nil, data); err != nil {
-			return p.errorAt(data, err)
+func (s *sample) add(p *splitter) error {
+	for at := 0; at < len(p.data) && s.rows < max(s.wanted, 2); {
+		add := s.addRecord
+		if p.Style == text.JSON {
+			add = s.addObject
 		}
-		switch {
-		case len(cells) == 0:
-			continue
-		case s.rows == 0 && len(cells) == 1 && !cells[0].quoted && f.delimiterHint(cells[0].text) != "":
-			return p.errorAt(data, fault.CannotExtractTableStructure.Errorf("the line has one field%s; otherwise give the structure", f.delimiterHint(cells[0].text)))
-		case s.rows == 0:
-			s.unquoted = make([]shape, len(cells))
-			for range cells {
-				s.row.parts = append(s.row.parts, new(shape))
-			}
-		case len(cells) != len(s.row.parts):
-			return p.errorAt(data, f.countError(len(cells), len(s.row.parts), data))
-		}
-		if s.rows++; len(s.head) < 2 {
-			s.head = append(s.head, cells)
-		} else {
-			s.addCells(cells)
+		var err error
+		if at, err = add(p, at); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-func (s *sample) addCells(cells []cell) {
-	for i, c := range cells {
-		s.format.addCell(s.row.parts[i], c)
-		s.format.addCell(&s.unquoted[i], cell{text: c.text})
+func (s *sample) addObject(p *splitter, at int) (next int, err error) {
+	if at, err = p.nextObject(at); err != nil || at == len(p.data) {
+		return at, err
+	}
+	rest, err := eachItem(p.data[at:], func(key, value []byte) error { return s.row.part(string(key)).addJSON(value, 0) })
+	if s.rows++; err != nil {
+		return 0, p.errorAt(at, err)
+	}
+	return len(p.data) - len(rest), nil
+}
+
+func (s *sample) addRecord(p *splitter, at int) (next int, err error) {
+	words, at, next, err := p.nextRecord(at)
+	switch {
+	case len(words) == 0:
+		return next, err
+	case s.rows == 0 && len(words) == 1 && !words[0].quoted && p.delimiterHint(p.data[at:]) != "":
+		return 0, p.errorAt(at, fault.CannotExtractTableStructure.Errorf("the line has one field%s; otherwise give the structure", p.delimiterHint(p.data[at:])))
+	case s.rows == 0:
+		s.unquoted = make([]shape, len(words))
+		for range words {
+			s.row.parts = append(s.row.parts, new(shape))
+		}
+	case len(words) != len(s.row.parts):
+		return 0, p.countError(at, len(words), len(s.row.parts))
+	}
+	if s.rows++; len(s.head) < 2 {
+		s.head = append(s.head, words)
+	} else {
+		s.addWords(words)
+	}
+	return next, nil
+}
+
+func (s *sample) addWords(words []word) {
+	for i, w := range words {
+		s.row.parts[i].addWord(w)
+		s.unquoted[i].addUnquoted(w)
 	}
 }
 
 func (s *shape) isValue() bool { return s.kind != types.String && s.kind != types.Nothing }
 
-// isWords reports whether no cell is a number or a date, even in quotes.
-func (f *Format) isWords(cells []cell) bool {
-	return !slices.ContainsFunc(cells, func(c cell) bool {
+// isWords reports whether no value is a number or a date, even in quotes.
+func isWords(words []word) bool {
+	return !slices.ContainsFunc(words, func(w word) bool {
 		var of shape
-		f.addCell(&of, cell{text: c.text})
+		of.addUnquoted(w)
 		return of.isValue()
 	})
 }
 
 // hasNames reports whether the first record is all words, above a column that is not.
 func (s *sample) hasNames(typesFollow bool) bool {
-	found, isWords := false, s.format.isWords(s.head[0])
-	for i, c := range s.head[0] {
+	found, allWords := false, isWords(s.head[0])
+	for i, w := range s.head[0] {
 		var first shape
-		if s.format.addCell(&first, c); first.isValue() {
+		if first.addWord(w); first.isValue() {
 			return false
 		}
-		found = found || first.kind == types.String && (typesFollow || s.row.parts[i].isValue() || isWords && s.unquoted[i].isValue())
+		found = found || first.kind == types.String && (typesFollow || s.row.parts[i].isValue() || allWords && s.unquoted[i].isValue())
 	}
 	return found && s.format.DetectHeader
 }
@@ -250,13 +273,13 @@ func (s *sample) fields() (fields []types.Field) {
 	var declared []*types.Type
 	if len(s.head) > 1 {
 		if f.HeaderLines != 1 {
-			declared = f.parseTypes(s.head[1])
+			declared = parseTypes(s.head[1])
 		}
-		s.addCells(s.head[1])
+		s.addWords(s.head[1])
 	}
 	if len(s.head) > 0 {
-		if names = f.texts(s.head[0]); f.HeaderLines == 0 && !s.hasNames(declared != nil) {
-			s.addCells(s.head[0])
+		if names = texts(s.head[0]); f.HeaderLines == 0 && !s.hasNames(declared != nil) {
+			s.addWords(s.head[0])
 			names, declared, f.DetectHeader = make([]string, len(names)), nil, false
 		}
 		names, f.ExpectsNames = columnNames(names), f.DetectHeader
@@ -285,7 +308,7 @@ func Guess(path, compression string, content io.Reader) (string, error) {
 		return "JSONEachRow", nil
 	case bytes.Contains(start, []byte{0}):
 		return "", fault.CannotExtractTableStructure.Errorf("the file is neither Parquet nor text")
-	case bytes.Contains(start[:lineEnd(start, 0)], []byte{'\t'}):
+	case bytes.Contains(bytes.SplitN(start, []byte{'\n'}, 2)[0], []byte{'\t'}):
 		return "TSV", nil
 	}
 	return "CSV", nil

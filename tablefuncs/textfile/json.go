@@ -2,14 +2,11 @@ package textfile
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 
 	"floegate/exec/text"
-	"floegate/exec/vector"
-	"floegate/tablefuncs/schema"
 )
 
 var errBrokenJSON = errors.New("the JSON is malformed or cut short")
@@ -32,7 +29,7 @@ func skipSeparators(data []byte) []byte {
 // stringLength returns that of the string that data starts with, or 0.
 func stringLength(data []byte) int {
 	for at := 1; ; {
-		next := indexNear(data[at:], '"')
+		next := bytes.IndexByte(data[at:], '"')
 		if next < 0 {
 			return 0
 		}
@@ -82,19 +79,53 @@ func wholeObjects(data []byte) (length int) {
 	}
 }
 
+// nextItem passes the opening bracket of an object or an array, or else the comma after one of its items. It returns
+// the text from the next item's value on, with a member's name, or what follows the closing bracket.
+func nextItem(data []byte, opening byte, isFirst bool) (key, rest []byte, closed bool, err error) {
+	closing := opening + 2 // as in ASCII
+	if rest = skipSpace(data); isFirst {
+		rest = skipSpace(data[1:])
+	}
+	switch {
+	case len(rest) > 0 && rest[0] == closing:
+		return nil, rest[1:], true, nil
+	case isFirst:
+	case len(rest) == 0 || rest[0] != ',':
+		return nil, nil, false, errBrokenJSON
+	default:
+		rest = skipSpace(rest[1:])
+	}
+	if opening == '{' {
+		key, rest, err = cutKey(rest)
+	}
+	return key, rest, false, err
+}
+
+// cutKey returns a member's name, and the text from its value on.
+func cutKey(data []byte) (key, rest []byte, err error) {
+	if len(data) == 0 || data[0] != '"' {
+		return nil, nil, errBrokenJSON
+	}
+	length := stringLength(data)
+	if rest = skipSpace(data[length:]); length == 0 || len(rest) == 0 || rest[0] != ':' {
+		return nil, nil, errBrokenJSON
+	}
+	key, ok := data[1:length-1], true
+	if slices.Contains(key, '\\') {
+		if key, ok = text.AppendUnescapedJSON(nil, key); !ok {
+			return nil, nil, errBadEscape
+		}
+	}
+	return key, skipSpace(rest[1:]), nil
+}
+
 // eachItem visits the members of the object, or the elements of the array, that data starts with, and returns what
 // follows it. An element has no key.
-func eachItem(data []byte, visit func(key, value []byte) error) (rest []byte, err error) {
-	isObject, closing := data[0] == '{', data[0]+2 // as in ASCII
-	if rest = skipSpace(data[1:]); len(rest) > 0 && rest[0] == closing {
-		return rest[1:], nil
-	}
-	for {
-		var key []byte
-		if isObject {
-			if key, rest = cutKey(rest); key == nil {
-				return nil, errBrokenJSON
-			}
+func eachItem(data []byte, visit func(key, value []byte) error) ([]byte, error) {
+	for opening, isFirst := data[0], true; ; isFirst = false {
+		key, rest, closed, err := nextItem(data, opening, isFirst)
+		if closed || err != nil {
+			return rest, err
 		}
 		length := valueLength(rest)
 		if length == 0 {
@@ -103,104 +134,90 @@ func eachItem(data []byte, visit func(key, value []byte) error) (rest []byte, er
 		if err := visit(key, rest[:length]); err != nil {
 			return nil, err
 		}
-		switch rest = skipSpace(rest[length:]); {
-		case len(rest) > 0 && rest[0] == closing:
-			return rest[1:], nil
-		case len(rest) == 0 || rest[0] != ',':
-			return nil, errBrokenJSON
-		}
-		rest = skipSpace(rest[1:])
+		data = rest[length:]
 	}
 }
 
-// cutKey returns a member's name, or nil, and the text from its value on.
-func cutKey(data []byte) (key, rest []byte) {
-	if len(data) == 0 || data[0] != '"' {
-		return nil, nil
+// nextObject returns where the next row starts, or the end of the piece.
+func (s *splitter) nextObject(at int) (int, error) {
+	rest := skipSeparators(s.data[at:])
+	if at = len(s.data) - len(rest); len(rest) > 0 && rest[0] != '{' {
+		return 0, s.errorAt(at, errors.New("a row must be a JSON object"))
 	}
-	length := stringLength(data)
-	if rest = skipSpace(data[length:]); length == 0 || len(rest) == 0 || rest[0] != ':' {
-		return nil, nil
-	}
-	if key = data[1 : length-1]; slices.Contains(key, '\\') {
-		var decoded string
-		if json.Unmarshal(data[:length], &decoded) != nil {
-			return nil, nil
-		}
-		key = []byte(decoded)
-	}
-	return key, skipSpace(rest[1:])
+	return at, nil
 }
 
-// eachObject visits the members of each row, and calls end after each row.
-func eachObject(p piece, data []byte, visit func(key, value []byte) error, end func()) error {
-	for data = skipSeparators(data); len(data) > 0; {
-		if data[0] != '{' {
-			return p.errorAt(data, errors.New("a row must be a JSON object"))
-		}
-		rest, err := eachItem(data, visit)
-		if err != nil {
-			return p.errorAt(data, err)
-		}
-		end()
-		data = skipSeparators(rest)
-	}
-	return nil
-}
-
-// scalarJSONParser spares the usual values, whose ends are already known, a second scan by the general parser.
-func scalarJSONParser(bare, general text.Parser) text.Parser {
-	var unescaped []byte
-	return func(b *vector.Builder, value []byte) error {
-		switch first := value[0]; {
-		case first == '-' || '0' <= first && first <= '9':
-			return bare(b, value)
-		case first != '"':
-			return general(b, value)
-		}
-		rest := value[1 : len(value)-1]
-		for unescaped = unescaped[:0]; ; {
-			at := bytes.IndexByte(rest, '\\')
-			switch {
-			case at < 0 && len(unescaped) == 0:
-				return bare(b, rest)
-			case at < 0:
-				unescaped = append(unescaped, rest...)
-				return bare(b, unescaped)
-			case rest[at+1] != '/' && rest[at+1] != '"' && rest[at+1] != '\\':
-				return general(b, value)
+// value returns the value at a position and where it ends, or 0 if it is malformed.
+func (s *splitter) value(start int) (_ cell, next int) {
+	data := s.data
+	if start < len(data) && data[start] == '"' {
+		for at, escaped := s.nextMark(start+1), false; at < len(data); at = s.nextMark(at + 1) {
+			if data[at] == '"' {
+				return cell{uint32(start + 1), uint32(at), true, escaped}, at + 1
 			}
-			unescaped, rest = append(append(unescaped, rest[:at]...), rest[at+1]), rest[at+2:]
+			if data[at] == '\\' && at+1 < len(data) {
+				at, escaped = at+1, true
+			}
+		}
+		return cell{}, 0
+	}
+	next = s.nextMark(start)
+	if isWord := start < next && next < len(data) && data[start]&^0x20 != '[' && data[next-1] > ' ' && (data[next] == ',' || data[next] == '}'); !isWord {
+		if next = start + valueLength(data[start:]); next == start {
+			return cell{}, 0
 		}
 	}
+	return cell{start: uint32(start), end: uint32(next)}, next
 }
 
-func (r *rows) addObjects(p piece, data []byte) error {
-	// Rows mostly have their keys in one order, so each position remembers its last key's column.
-	type member struct {
-		key    string
-		target int
+// member is what came at some position in the last row. Rows mostly have their keys in one order.
+type member struct {
+	// leading is all that lay between the value before and this one.
+	leading []byte
+	column  *column
+}
+
+func (r *rows) addObjects() (err error) {
+	byName := make(map[string]*column, len(r.columns))
+	for i := range r.columns {
+		byName[r.columns[i].Name] = &r.columns[i]
 	}
 	var members []member
-	position := 0
-	return eachObject(p, data, func(key, value []byte) error {
-		if position == len(members) || members[position].key != string(key) {
-			target := slices.IndexFunc(r.fields, func(field *schema.Field) bool { return field.Name == string(key) })
-			members = append(members[:position], member{string(key), target})
+	for at := 0; ; {
+		if at, err = r.nextObject(at); err != nil || at == len(r.data) {
+			return err
 		}
-		target := members[position].target
-		if position++; target < 0 {
-			return nil
+		given := 0
+		for position := 0; ; position++ {
+			if position == len(members) {
+				members = append(members, member{})
+			}
+			m, rest := &members[position], r.data[at:]
+			if size := len(m.leading); size == 0 || size >= len(rest) || string(rest[:size]) != string(m.leading) || rest[size] <= ' ' {
+				key, after, closed, err := nextItem(rest, '{', position == 0)
+				if err != nil {
+					return r.errorAt(at, err)
+				}
+				if closed {
+					at += len(rest) - len(after)
+					break
+				}
+				*m = member{rest[:len(rest)-len(after)], byName[string(key)]}
+			}
+			value, next := r.value(at + len(m.leading))
+			switch {
+			case next == 0:
+				return r.errorAt(at, errBrokenJSON)
+			case m.column == nil:
+			case m.column.filled > r.count:
+				return r.errorAt(at, fmt.Errorf("key %s appears twice", m.column.Name))
+			default:
+				if given, err = given+1, r.add(m.column, value); err != nil {
+					return err
+				}
+			}
+			at = next
 		}
-		if r.Columns[target].Len() > r.Rows {
-			return fmt.Errorf("key %s appears twice", key)
-		}
-		if err := r.parsers[target](r.Columns[target], value); err != nil {
-			return fmt.Errorf("column %s: %w", key, err)
-		}
-		return nil
-	}, func() {
-		r.endRow()
-		position = 0
-	})
+		r.endRow(given)
+	}
 }

@@ -1,9 +1,11 @@
 package lake
 
 import (
+	"strings"
 	"testing"
 
 	"floegate/exec/fault"
+	"floegate/tests/harness"
 	"floegate/tests/laketest"
 )
 
@@ -57,6 +59,51 @@ func TestAStructurePicksALakeTablesColumns(t *testing.T) {
 			"SELECT min(p), max(p), count() FROM TABLE", "7 8 2")
 		s.expectPlan("SELECT s FROM "+picked+" WHERE p = 8", "1 of 2 files")
 	}
-	s.Refuses(t, "SELECT * FROM icebergLocal('t', 'auto', 'id String')", fault.TypeMismatch, "is Nullable(Int64) in the table")
+	s.Query(t, "CREATE TABLE converted (id String, p UInt8) ENGINE = IcebergLocal('t')")
+	s.expect("converted", "SELECT id || '!', toTypeName(p), _file FROM TABLE WHERE p = 8", "2! Nullable(UInt8) b")
+	table.Commit(partitioned(fileOf(t, "c", row{3, "z"}), 300))
+	s.Refuses(t, "SELECT sum(p) FROM converted", fault.CannotConvertType, "UInt8")
 	s.Refuses(t, "CREATE TABLE wrong (nope Int64) ENGINE = IcebergLocal('t')", fault.BadArguments, "no column nope")
+}
+
+func TestOnlyTheWantedFieldsOfTuplesAreRead(t *testing.T) {
+	type item struct {
+		N    int64  `parquet:"n"`
+		Text string `parquet:"text"`
+	}
+	type visit struct {
+		Inner *item `parquet:"inner,optional"`
+		K     int64 `parquet:"k"`
+	}
+	type nested struct {
+		Visit visit  `parquet:"visit"`
+		Items []item `parquet:"items,list"`
+	}
+	s := start(t, "")
+	content := string(laketest.Parquet(t, []nested{{visit{&item{1, "unread"}, 10}, []item{{2, "unread"}, {3, "unread"}}}, {visit{nil, 20}, nil}}))
+	s.write("whole.parquet", content)
+	s.write("damaged.parquet", strings.ReplaceAll(content, "unread", "broken")) // so that those pages fail their checksums
+	for _, table := range []string{"file('whole.parquet')", "file('damaged.parquet')"} {
+		s.expect(table,
+			"SELECT visit.inner.n, visit.2 FROM TABLE ORDER BY 2", `1 10|\N 20`,
+			"SELECT v.k FROM (SELECT visit AS v, items FROM TABLE) WHERE items[2].n = 3", "10",
+			"SELECT items.n, length(items) FROM TABLE ORDER BY visit.k", "[2,3] 2|[] 0",
+			"SELECT sum(i.n) FROM TABLE ARRAY JOIN items AS i", "5",
+			"SELECT t.visit.inner.n FROM numbers(11) AS u JOIN TABLE AS t ON t.visit.k = u.number", "1")
+	}
+	s.Refuses(t, "SELECT visit.inner.text FROM file('damaged.parquet')", fault.ChecksumDoesntMatch, "damaged.parquet")
+	s.expect("file('whole.parquet')",
+		"SELECT visit.k, visit.inner FROM TABLE WHERE visit.k = 10", "10 (1,'unread')",
+		"SELECT arrayMap(i -> i.text, items), items[1].n FROM TABLE WHERE visit.inner.text != ''", "['unread','unread'] 2",
+		"SELECT visit.k FROM TABLE ORDER BY 1 LIMIT 1 BY visit", "10|20")
+}
+
+func TestAViewOfAClusterFunctionOnEveryNode(t *testing.T) {
+	nodes := harness.Start(t, 3, `definitions: ["CREATE VIEW v AS SELECT * FROM icebergLocalCluster('swarm', 'events')",
+		"CREATE TABLE t AS icebergLocalCluster('swarm', 'events')"]`)
+	for _, node := range nodes {
+		for _, setting := range []string{"object_storage_cluster=", "object_storage_cluster=swarm"} {
+			node.With(setting).Expect(t, "SELECT count(), uniqExact(event_id) FROM v JOIN t USING event_id", "3000\t3000")
+		}
+	}
 }

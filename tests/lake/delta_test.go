@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/url"
 	"os"
+	"strings"
 	"testing"
 
 	"floegate/exec/fault"
@@ -47,34 +48,65 @@ func TestDeltaStatisticsAreLoose(t *testing.T) {
 	s.expectPlan("SELECT x FROM deltaLakeLocal('t') WHERE x > '2024-01-01 10:00:01'", "0 of 1 files")
 }
 
+type checkpointRow struct {
+	Add      *checkpointAdd      `parquet:"add,optional"`
+	Metadata *checkpointMetadata `parquet:"metaData,optional"`
+	Protocol *checkpointProtocol `parquet:"protocol,optional"`
+}
+
+type checkpointAdd struct {
+	Path string `parquet:"path"`
+	Size int64  `parquet:"size"`
+}
+
+type checkpointMetadata struct {
+	ID     string `parquet:"id"`
+	Schema string `parquet:"schemaString"`
+}
+
+type checkpointProtocol struct {
+	Version int32 `parquet:"minReaderVersion"`
+}
+
+func checkpointStart(first []object) []checkpointRow {
+	return []checkpointRow{{Metadata: &checkpointMetadata{"table", first[1]["metaData"].(object)["schemaString"].(string)}}, {Protocol: &checkpointProtocol{1}}}
+}
+
+func checkpointed(action object) checkpointRow {
+	add := action["add"].(object)
+	return checkpointRow{Add: &checkpointAdd{add["path"].(string), int64(add["size"].(int))}}
+}
+
+func TestLongDeltaLogsAreListedFromTheirCheckpoint(t *testing.T) {
+	s := start(t, "")
+	bucket := laketest.NewBucket(t, s.Root)
+	sql := "SELECT sum(id) FROM deltaLake('" + bucket.URL + "/t')"
+	s.checkpointedDelta("t", 30)
+	s.Expect(t, sql, "465")
+	if listing := bucket.Requests("")[1]; !strings.HasSuffix(listing.URL.Query().Get("start-after"), "029") {
+		t.Errorf("the log was listed by %s", listing.URL)
+	}
+	if s.Expect(t, sql, "465"); len(bucket.Requests("")) > 2 {
+		t.Error("the second query listed the whole log")
+	}
+	s.Expect(t, sql+" SETTINGS delta_lake_snapshot_version = 4", "10")
+	harness.Check(t, os.RemoveAll(s.path("t/_delta_log")))
+	s.checkpointedDelta("t", 3)
+	s.Expect(t, sql, "6")
+}
+
 func TestDeltaLog(t *testing.T) {
 	s := start(t, "")
-	type add struct {
-		Path string `parquet:"path"`
-		Size int64  `parquet:"size"`
-	}
-	type metadata struct {
-		ID     string `parquet:"id"`
-		Schema string `parquet:"schemaString"`
-	}
-	type protocol struct {
-		Version int32 `parquet:"minReaderVersion"`
-	}
-	type action struct {
-		Add      *add      `parquet:"add,optional"`
-		Metadata *metadata `parquet:"metaData,optional"`
-		Protocol *protocol `parquet:"protocol,optional"`
-	}
 	folder, first := s.path("t"), laketest.DeltaStart(t, nil, laketest.DeltaField("id", "long", "id"))
 	laketest.DeltaCommit(t, folder, 0, first...)
-	state := []action{{Metadata: &metadata{"table", first[1]["metaData"].(object)["schemaString"].(string)}}, {Protocol: &protocol{1}}}
-	checkpoint := func(version int, suffix string, rows []action) {
+	state := checkpointStart(first)
+	checkpoint := func(version int, suffix string, rows []checkpointRow) {
 		harness.WriteFile(t, laketest.DeltaLogFile(folder, version, "checkpoint."+suffix), laketest.Parquet(t, rows))
 	}
 	for version := 1; version <= 2; version++ {
 		added := addFile(s, "t", fmt.Sprint("f", version), object{}, row{ID: int64(version)}, row{ID: 10})
 		laketest.DeltaCommit(t, folder, version, added)
-		state = append(state, action{Add: &add{fmt.Sprint("f", version), int64(added["add"].(object)["size"].(int))}})
+		state = append(state, checkpointed(added))
 		checkpoint(version, "parquet", state)
 	}
 	checkpoint(2, "0000000001.0000000002.parquet", state[:3])

@@ -45,6 +45,10 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	}
 	s.write("array.json", "[\n {\n  \"b\": {\"x\": [1, 2.5]},\n  \"a\": true\n },\n {\"b\": {\"y\": \"}\"}}\n]")
 	s.expect("file('array.json')", "SELECT * FROM TABLE ORDER BY a", `([1,2.5],NULL) true|([],'}') \N`)
+	s.write("excel.csv", "\ufeffsep=;\r\nid;name\r\n1;a,b\r\n")
+	s.expect("file('excel.csv')", "SELECT name, id FROM TABLE", "a,b 1")
+	s.write("escapes.jsonl", `{"s":"\u00e9\ud83d\ude00\/","t":"null"}`)
+	s.expect("file('escapes.jsonl')", "SELECT * FROM TABLE", "é😀/ null")
 	s.write("codes.csv", "007,5\" disk, 1.50 \n")
 	s.expect("file('codes.csv')", "SELECT c1, c2, c3 FROM TABLE", `007 5" disk 1.5`)
 	s.expect("file('clean.csv', 'CSV', 'day Nullable(Date), id UInt8, name String')", "SELECT id FROM TABLE ORDER BY id", "1|2")

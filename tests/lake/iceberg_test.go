@@ -194,18 +194,27 @@ func TestDeletesAcrossBlocksAndCommits(t *testing.T) {
 	}
 }
 
-func TestAvroDataFiles(t *testing.T) {
-	s := start(t, "")
+// avroFile stores an empty string as NULL.
+func avroFile(t *testing.T, name string, rows ...row) file {
 	var content bytes.Buffer
 	writer, err := ocf.NewWriter(&content, avro.MustParse(`{"type":"record","name":"r","fields":[
 		{"name":"old","type":["null","string"],"field-id":2},{"name":"id","type":"int","field-id":1}]}`))
 	harness.Check(t, err)
-	for id, text := range []*string{new("a"), new("b"), nil} {
-		harness.Check(t, writer.Encode(laketest.Object{"id": id, "old": text}))
+	for _, r := range rows {
+		record := laketest.Object{"id": r.ID, "old": nil}
+		if r.S != "" {
+			record["old"] = r.S
+		}
+		harness.Check(t, writer.Encode(record))
 	}
 	harness.Check(t, writer.Close())
+	return file{Name: name, Content: content.Bytes(), Rows: len(rows)}
+}
+
+func TestAvroDataFiles(t *testing.T) {
+	s := start(t, "")
 	table := laketest.NewIceberg(t, s.path("t"), "1 id long", "2 s string", "3 added date")
-	table.Commit(file{Name: "a.avro", Content: content.Bytes(), Rows: 3})
+	table.Commit(avroFile(t, "a.avro", row{0, "a"}, row{1, "b"}, row{2, ""}))
 	table.Commit(keyDeletes(t, "d", 1))
 	s.expect("icebergLocal('t')", "SELECT *, _row_number FROM TABLE ORDER BY id", `0 a \N 0|2 \N \N 2`)
 	table.Commit(file{Name: "b.orc", Content: []byte("ORC"), Rows: 1})

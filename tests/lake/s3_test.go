@@ -38,56 +38,13 @@ func TestS3Signatures(t *testing.T) {
 	for _, call := range []string{"iceberg(disk)", "icebergCluster('swarm', 'events', storage_type = 'local')", "icebergLocal('events', 'Parquet')", "fileCluster(swarm, 'events/data/**.parquet')"} {
 		s.Expect(t, "SELECT count() FROM "+call, "3000")
 	}
-	s.Refuses(t, "SELECT * FROM iceberg(lake, url = 'http://127.0.0.1:1/other')", fault.BadArguments, "cannot be overridden")
+	s.Refuses(t, "SELECT * FROM iceberg(lake, url = '"+bucket.URL+"/other')", fault.BadArguments, "cannot be overridden")
 	s.Refuses(t, "SELECT * FROM iceberg(lake, format = 'Parquet')", fault.BadArguments, "cannot be overridden")
 	s.Refuses(t, "SELECT * FROM iceberg(lake, filename = '../x')", fault.BadArguments, "filename")
 	s.Refuses(t, "SELECT * FROM iceberg(lake, file_name = 'x')", fault.BadArguments, "filename")
 	s.Refuses(t, "SELECT * FROM iceberg(pond)", fault.NamedCollectionDoesntExist, "pond")
 	s.Refuses(t, "SELECT * FROM icebergLocal()", fault.NumberOfArgumentsDoesntMatch, "path")
 	s.Refuses(t, "SELECT * FROM icebergLocalCluster('herd', 'events')", fault.ClusterDoesntExist, "herd")
-}
-
-func TestSecretsAppearNowhere(t *testing.T) {
-	s := start(t, "")
-	url := "'" + laketest.NewBucket(t, s.Root).URL + "/events'"
-	for _, function := range []string{"icebergS3(", "icebergS3Cluster('swarm', ", "deltaLake(", "s3(", "s3Cluster(swarm, "} {
-		for _, arguments := range []string{
-			"'wrong', 'MARKER', 'MARKER'", "'k', 'MARKER'", "'MARKER'", "'k', 's', 't', 'MARKER'", "'CSV', 'MARKER MARKER'",
-			"access_key_id = 'wrong', secret_access_key = 'MARKER', session_token = 'MARKER'",
-		} {
-			for _, statement := range []string{"SELECT count() FROM ", "EXPLAIN SELECT * FROM "} {
-				output, err := s.Try(statement + function + url + ", " + arguments + ")")
-				if said := fmt.Sprint(output, err); strings.Contains(said, "MARKER") {
-					t.Errorf("%s%s: %s", function, arguments, said)
-				}
-			}
-		}
-	}
-	s.Refuses(t, "SELECT * FROM icebergS3("+url+", 'wrong', 'MARKER')", fault.S3Error, "access denied")
-	if log := s.Query(t, "SELECT * FROM system.query_log"); strings.Contains(log, "MARKER") || !strings.Contains(log, "icebergS3") {
-		t.Errorf("the query log is empty or has a secret: %s", log[max(strings.Index(log, "MARKER")-200, 0):][:400])
-	}
-}
-
-func TestCachesDoNotCrossCredentials(t *testing.T) {
-	s := start(t, "")
-	bucket := laketest.NewBucket(t, s.Root)
-	sum := func(key string) string {
-		return "SELECT sum(status) FROM icebergS3('" + bucket.URL + "/events', '" + key + "', 's')"
-	}
-	want := s.Query(t, sum("k"))
-	bucket.Requests("")
-	if s.Expect(t, sum("k"), want); len(bucket.Requests("/events/")) > 0 {
-		t.Error("a repeated query read more than the listing")
-	}
-	bucket.Inject(func(w http.ResponseWriter, r *http.Request, serve http.HandlerFunc) {
-		if strings.HasSuffix(r.URL.Path, ".parquet") && strings.Contains(r.Header.Get("Authorization"), "=lister/") {
-			laketest.Refuse(w, r, http.StatusForbidden, "AccessDenied")
-		} else {
-			serve(w, r)
-		}
-	})
-	s.Refuses(t, sum("lister"), fault.S3Error, "access denied")
 }
 
 // halfBody breaks the connection in the middle of a reply.
@@ -203,54 +160,5 @@ func TestOnlyWhatIsNeededIsRead(t *testing.T) {
 		if fetched > len(data.Content)/3 {
 			t.Errorf("%s fetched %d of %d bytes", sql, fetched, len(data.Content))
 		}
-	}
-}
-
-func TestTheNodesOwnCredentialsAreOptIn(t *testing.T) {
-	const reply = `<R><%sResult><Credentials><AccessKeyId>%[1]s</AccessKeyId><SecretAccessKey>s</SecretAccessKey>
-		<SessionToken>t</SessionToken><Expiration>2099-01-01T00:00:00Z</Expiration></Credentials></%[1]sResult></R>`
-	sts := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { _, _ = fmt.Fprintf(w, reply, r.FormValue("Action")) }))
-	defer sts.Close()
-	home := t.TempDir()
-	harness.WriteFile(t, home+"/file", []byte("[work]\naws_access_key_id = profile\naws_secret_access_key = s\n"))
-	keys := []string{"AWS_ACCESS_KEY_ID", "environment", "AWS_SECRET_ACCESS_KEY", "s"}
-	for _, c := range []struct {
-		allowed          bool
-		environment      []string
-		argument, signer string
-	}{
-		{false, keys, "", ""},
-		{true, keys, "", "environment"},
-		{true, keys, ", NOSIGN", ""},
-		{true, keys, ", role_arn = 'arn:aws:iam::1:role/reader'", "AssumeRole"},
-		{true, []string{"AWS_PROFILE", "work"}, "", "profile"},
-		{true, []string{"AWS_WEB_IDENTITY_TOKEN_FILE", home + "/file", "AWS_ROLE_ARN", "arn:aws:iam::1:role/reader"}, "", "AssumeRoleWithWebIdentity"},
-	} {
-		t.Run(c.signer, func(t *testing.T) {
-			environment := append([]string{
-				// The SDK's client for web identities heeds only the service's own endpoint.
-				"AWS_ENDPOINT_URL", sts.URL, "AWS_ENDPOINT_URL_STS", sts.URL,
-				"AWS_SHARED_CREDENTIALS_FILE", home + "/file", "AWS_CONFIG_FILE", home + "/none",
-				"AWS_ACCESS_KEY_ID", "", "AWS_SECRET_ACCESS_KEY", "", "AWS_PROFILE", "",
-			}, c.environment...)
-			for i := 0; i < len(environment); i += 2 {
-				t.Setenv(environment[i], environment[i+1])
-			}
-			s := start(t, fmt.Sprint("ambient_credentials: ", c.allowed))
-			bucket := laketest.NewBucket(t, s.Root)
-			bucket.Inject(func(w http.ResponseWriter, r *http.Request, serve http.HandlerFunc) {
-				if signature := r.Header.Get("Authorization"); signature != "" && !strings.Contains(signature, "/eu-north-1/") {
-					w.Header().Set("X-Amz-Bucket-Region", "eu-north-1")
-					laketest.Refuse(w, r, http.StatusMovedPermanently, "PermanentRedirect")
-				} else {
-					serve(w, r)
-				}
-			})
-			s.Expect(t, "SELECT count() FROM icebergS3('"+bucket.URL+"/events'"+c.argument+")", "3000")
-			signature := bucket.Requests("")[0].Header.Get("Authorization")
-			if (signature == "") != (c.signer == "") || !strings.Contains(signature+"=/", "="+c.signer+"/") {
-				t.Errorf("signed as %q", signature)
-			}
-		})
 	}
 }

@@ -96,7 +96,7 @@ func (b *Bucket) list(w http.ResponseWriter, r *http.Request) {
 	var keys []string
 	_ = fs.WalkDir(b.files, ".", func(key string, entry fs.DirEntry, err error) error {
 		rest, inside := strings.CutPrefix(key, asked.Get("prefix"))
-		if err == nil && !entry.IsDir() && inside && key > asked.Get("continuation-token") && (asked.Get("delimiter") == "" || !strings.Contains(rest, "/")) {
+		if err == nil && !entry.IsDir() && inside && key > max(asked.Get("continuation-token"), asked.Get("start-after")) && (asked.Get("delimiter") == "" || !strings.Contains(rest, "/")) {
 			keys = append(keys, key)
 		}
 		return nil

@@ -100,7 +100,7 @@ func NewIceberg(t testing.TB, folder string, columns ...string) *Iceberg {
 	return table
 }
 
-// SetSchema takes optional columns, each as "id name type". A nested type is JSON without spaces.
+// SetSchema takes optional columns, each as "id name type [default]". A nested type is JSON without spaces.
 func (x *Iceberg) SetSchema(columns ...string) {
 	var fields []Object
 	for _, column := range columns {
@@ -108,6 +108,9 @@ func (x *Iceberg) SetSchema(columns ...string) {
 		field := Object{"id": json.Number(words[0]), "name": words[1], "type": words[2], "required": false}
 		if strings.HasPrefix(words[2], "{") {
 			field["type"] = json.RawMessage(words[2])
+		}
+		if len(words) > 3 {
+			field["initial-default"] = json.RawMessage(words[3])
 		}
 		fields = append(fields, field)
 	}
@@ -133,7 +136,8 @@ const (
 		{"name":"equality_ids","type":{"type":"array","items":"int"}},{"name":"referenced_data_file","type":["null","string"]},
 		{"name":"content_offset","type":"long"},{"name":"content_size_in_bytes","type":"long"}]}}]}`
 	listed = `{"type":"record","name":"manifest_file","fields":[{"name":"manifest_path","type":"string"},{"name":"partition_spec_id","type":"int"},
-		{"name":"content","type":"int"},{"name":"sequence_number","type":"long"},{"name":"partitions","type":{"type":"array","items":{"type":"record","name":"r508",
+		{"name":"manifest_length","type":"long"},{"name":"added_files_count","type":"int"},
+{"name":"content","type":"int"},{"name":"sequence_number","type":"long"},{"name":"partitions","type":{"type":"array","items":{"type":"record","name":"r508",
 		"fields":[{"name":"contains_null","type":"boolean"},{"name":"lower_bound","type":["null","bytes"]},{"name":"upper_bound","type":["null","bytes"]}]}}}]}`
 )
 
@@ -142,8 +146,8 @@ var (
 	listSchema  = avro.MustParse(listed)
 )
 
-// writeAvro returns the new file's recorded path.
-func (x *Iceberg) writeAvro(name string, schema *avro.Schema, records []Object) string {
+// writeAvro returns the new file's recorded path and its size.
+func (x *Iceberg) writeAvro(name string, schema *avro.Schema, records []Object) (path string, size int) {
 	var file bytes.Buffer
 	writer, err := ocf.NewWriter(&file, schema)
 	harness.Check(x.t, err)
@@ -152,7 +156,7 @@ func (x *Iceberg) writeAvro(name string, schema *avro.Schema, records []Object) 
 	}
 	harness.Check(x.t, writer.Close())
 	harness.WriteFile(x.t, filepath.Join(x.folder, "metadata", name), file.Bytes())
-	return x.Location + "/metadata/" + name
+	return x.Location + "/metadata/" + name, file.Len()
 }
 
 func (x *Iceberg) entry(f File) Object {
@@ -189,11 +193,15 @@ func (x *Iceberg) AddManifest(files ...File) {
 			summaries[0]["lower_bound"], summaries[0]["upper_bound"] = nil, nil
 		}
 	}
+	path, size := x.writeAvro(fmt.Sprintf("m%d-%d.avro", len(x.snapshots), len(x.listing)), entrySchema, entries)
 	x.listing = append(x.listing, Object{
-		"manifest_path": x.writeAvro(fmt.Sprintf("m%d.avro", len(x.listing)), entrySchema, entries), "partition_spec_id": len(x.specs) - 1,
+		"manifest_path": path, "manifest_length": size, "added_files_count": len(files), "partition_spec_id": len(x.specs) - 1,
 		"content": min(files[0].Kind, 1), "sequence_number": len(x.snapshots) + 1, "partitions": summaries,
 	})
 }
+
+// DropFiles leaves all the files so far out of the next snapshot.
+func (x *Iceberg) DropFiles() { x.listing = nil }
 
 // Commit makes a snapshot, whose id is its number from 1, with these files too. Snapshot 1 has the tag first.
 func (x *Iceberg) Commit(files ...File) {
@@ -202,9 +210,10 @@ func (x *Iceberg) Commit(files ...File) {
 	}
 	id := len(x.snapshots) + 1
 	x.Updated += 1000
+	list, _ := x.writeAvro(fmt.Sprintf("snap-%d.avro", id), listSchema, x.listing)
 	x.snapshots = append(x.snapshots, Object{
 		"snapshot-id": id, "parent-snapshot-id": id - 1, "timestamp-ms": x.Updated, "schema-id": len(x.schemas) - 1, "summary": x.Summary,
-		"manifest-list": x.writeAvro(fmt.Sprintf("snap-%d.avro", id), listSchema, x.listing),
+		"manifest-list": list,
 	})
 	metadata, err := json.Marshal(Object{
 		"format-version": 2, "table-uuid": x.uuid, "location": x.Location, "last-updated-ms": x.Updated,

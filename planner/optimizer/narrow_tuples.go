@@ -1,0 +1,157 @@
+package optimizer
+
+import (
+	"slices"
+
+	"floegate/exec/expr"
+	"floegate/exec/plan"
+	"floegate/exec/types"
+)
+
+// narrowTuples tells each scan which fields of its tuples nothing reads, so that it need not decode them.
+func (o *optimizer) narrowTuples(root plan.Node) plan.Node {
+	isWanted := false
+	plan.Walk(root, func(node plan.Node) {
+		scan, isScan := node.(*plan.Scan)
+		isWanted = isWanted || isScan && slices.ContainsFunc(scan.Layout(), func(c expr.Column) bool { return tupleIn(c.Type) != nil })
+	})
+	if isWanted {
+		newReads().whole(root.Columns()).below(root)
+	}
+	return root
+}
+
+// A path leads through tuples by the positions of their fields, and passes through arrays. An empty one is the whole.
+type path = []int
+
+var everything = []path{{}}
+
+// reads holds the parts of each column that the nodes above read.
+type reads struct {
+	paths   map[expr.ID][]path
+	visited map[*expr.Expr]bool
+}
+
+func newReads() reads { return reads{map[expr.ID][]path{}, map[*expr.Expr]bool{}} }
+
+func (r reads) whole(columns []expr.Column) reads {
+	for _, column := range columns {
+		r.paths[column.ID] = everything
+	}
+	return r
+}
+
+// tupleIn returns the tuple that a type is, or holds in arrays, or else nil.
+func tupleIn(t *types.Type) *types.Type {
+	for t.Kind == types.Array {
+		t = t.Elem()
+	}
+	if t.Kind != types.Tuple {
+		return nil
+	}
+	return t
+}
+
+// fieldOf returns the position of the field that an expression takes from its first argument, or -1.
+func fieldOf(e *expr.Expr) int {
+	if !e.IsCall("tupleElement") || len(e.Args) != 2 || e.Args[1].Kind != expr.Constant || tupleIn(e.Args[0].Type) == nil {
+		return -1
+	}
+	if chosen := e.Args[1].Value; chosen.Type.IsString() {
+		return slices.Index(tupleIn(e.Args[0].Type).Names, chosen.Text(0))
+	}
+	return int(e.Args[1].Value.Int(0)) - 1
+}
+
+// use notes that those parts of an expression's value are read.
+func (r reads) use(e *expr.Expr, parts []path) {
+	ofArray := e.Kind == expr.Call && len(e.Args) > 0 && e.Args[0].Type.Kind == types.Array
+	switch field := fieldOf(e); {
+	case e.Kind == expr.Ref:
+		r.paths[e.ID] = slices.Concat(r.paths[e.ID], parts)
+	case field >= 0:
+		longer := make([]path, len(parts))
+		for i, part := range parts {
+			longer[i] = append(path{field}, part...)
+		}
+		r.use(e.Args[0], longer)
+	case ofArray && e.Name == "arrayElement":
+		r.use(e.Args[0], parts)
+		r.useWhole(e.Args[1:])
+	case ofArray && slices.Contains([]string{"length", "empty", "notEmpty"}, e.Name):
+		r.use(e.Args[0], nil)
+	default:
+		r.useWhole(e.Args)
+	}
+}
+
+func (r reads) useWhole(exprs []*expr.Expr) {
+	for _, e := range exprs {
+		if !r.visited[e] { // aliases share subtrees
+			r.visited[e] = true
+			r.use(e, everything)
+		}
+	}
+}
+
+// below adds what a node reads, and goes on to its inputs.
+func (r reads) below(node plan.Node) {
+	switch n := node.(type) {
+	case *plan.Scan:
+		r.useWhole(n.Filter)
+		for i, column := range n.Request.Columns {
+			n.Request.Columns[i].Unread = unread(column.Type, r.paths[column.ID])
+		}
+	case *plan.Project:
+		above := r
+		r = newReads()
+		for i, e := range n.Exprs {
+			r.use(e, above.paths[n.Outputs[i].ID])
+		}
+	case *plan.Filter:
+		r.useWhole(n.Conditions)
+	case *plan.Join:
+		left, right := n.SideKeys()
+		r.useWhole(slices.Concat(left, right, n.Residual))
+	case *plan.ArrayJoin:
+		for i, array := range n.Arrays {
+			if r.use(array.Ref(), r.paths[n.Elements[i].ID]); array.Type.Kind != types.Array {
+				r.whole(n.Arrays[i : i+1])
+			}
+		}
+	case *plan.Sort:
+		r.whole(plan.KeyColumns(n.Keys))
+	case *plan.Limit:
+		r.whole(n.Ties)
+	default:
+		for _, input := range node.Inputs() {
+			r.whole((*input).Columns())
+		}
+	}
+	for _, input := range node.Inputs() {
+		r.below(*input)
+	}
+}
+
+// unread returns the paths of the largest parts of a type that none of the given paths touches.
+func unread(t *types.Type, read []path) (paths []path) {
+	if t = tupleIn(t); t == nil || slices.ContainsFunc(read, func(p path) bool { return len(p) == 0 }) {
+		return nil
+	}
+	for field, elem := range t.Elems {
+		var within []path
+		for _, p := range read {
+			if p[0] == field {
+				within = append(within, p[1:])
+			}
+		}
+		if within == nil {
+			paths = append(paths, path{field})
+			continue
+		}
+		for _, p := range unread(elem, within) {
+			paths = append(paths, append(path{field}, p...))
+		}
+	}
+	return paths
+}
