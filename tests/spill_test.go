@@ -35,3 +35,9 @@ func TestLargeSortsAreMerged(t *testing.T) {
 		t.Error(plan)
 	}
 }
+
+func TestSmallScansGoOnlyToTheirOwners(t *testing.T) {
+	node := harness.Start(t, 3, "")[0].With("object_storage_cluster=swarm")
+	node.With("query_id=small").Expect(t, "SELECT count() FROM icebergLocal('events') WHERE event_date = '2026-03-01'", "500")
+	node.Expect(t, "SELECT length(fragments) FROM system.query_log WHERE query_id = 'small'", "1")
+}

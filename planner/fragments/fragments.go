@@ -19,6 +19,10 @@ func Cut(q *query.Context, ids *plan.IDs, root plan.Node) plan.Node {
 	return cutter{ids, float64(q.Settings.ExchangeMinRows)}.grow(root).close()
 }
 
+// A node sorts for a limit only if that is of fewRows, or of no more than one row in worthwhileShare. Otherwise it would
+// drop too few to pay for the sort.
+const fewRows, worthwhileShare = 100_000, 16
+
 type cutter struct {
 	ids *plan.IDs
 	// large is the number of rows that is too many for the initiator alone, or to send to every node.
@@ -90,10 +94,12 @@ func (c cutter) grow(node plan.Node) part {
 		}
 		n.Input = part{partial, first.cluster}.close()
 	case *plan.Sort:
-		if n.End() < plan.Unlimited {
-			n.Input = part{&plan.Sort{Unary: plan.Over(first.node), Keys: n.Keys, Range: plan.Range{Count: n.End()}}, first.cluster}.close()
-		} else if large[0] && n.Offset == 0 {
-			return part{node: &plan.Gather{Unary: plan.Over(continued(first.node).node), Cluster: first.cluster, Order: n.Keys}}
+		best := &plan.Sort{Unary: plan.Over(first.node), Keys: n.Keys, Range: plan.Range{Count: n.End()}}
+		if end := float64(n.End()); end < max(fewRows, min(c.large, plan.EstimateRows(first.node)/worthwhileShare)) {
+			n.Input = part{best, first.cluster}.close()
+		} else if large[0] && end >= c.large {
+			merged := &plan.Gather{Unary: plan.Over(best), Cluster: first.cluster, Order: n.Keys}
+			return part{node: &plan.Limit{Unary: plan.Over(merged), Range: n.Range}}
 		}
 	}
 	return part{node: node}

@@ -12,7 +12,9 @@ import (
 	flightpb "github.com/apache/arrow-go/v18/arrow/flight/gen/flight"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials"
+	"google.golang.org/grpc/experimental"
 	"google.golang.org/grpc/keepalive"
+	"google.golang.org/grpc/mem"
 )
 
 // A stream may have this much in flight. The link's own window is larger, so that one stream that is held up by a slow
@@ -21,6 +23,12 @@ const (
 	streamWindow = 4 << 20
 	linkWindow   = 1 << 30
 )
+
+// gRPC's own pool has no size between 32 KB and 1 MB, and clears a whole buffer for each block.
+func init() {
+	pool, _ := mem.NewBinaryTieredBufferPool(8, 12, 14, 15, 16, 17, 18, 19, 20, 21, 22) // fails only for sizes beyond an int
+	experimental.SetDefaultBufferPool(pool)
+}
 
 // Handler is a node, as its peers see it.
 type Handler interface {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"io"
 	"slices"
 	"strings"
 	"sync"
@@ -79,6 +80,11 @@ func (n *Node) Gather(ctx context.Context, x *operators.Executor, gather *plan.G
 				return err
 			}
 		}
+		if round == 0 && len(g.scans) == 1 && !writes(g.fragment) {
+			if workers, err = g.needed(ctx, workers); err != nil {
+				return err
+			}
+		}
 		if done, err := g.round(ctx, workers); done || err != nil {
 			return err
 		}
@@ -91,6 +97,40 @@ func (n *Node) Gather(ctx context.Context, x *operators.Executor, gather *plan.G
 
 func (g *gathering) workers(ctx context.Context) ([]worker, error) {
 	return g.node.workers(ctx, g.gather.Cluster, g.x.Query.Settings.ObjectStorageMaxNodes, g.lost)
+}
+
+// needed leaves out the workers that own none of a small scan's splits.
+func (g *gathering) needed(ctx context.Context, workers []worker) (owners []worker, _ error) {
+	rest, seen := g.lists[0], []source.Split(nil)
+	g.lists[0] = func(ctx context.Context) (split source.Split, _ error) { // which a scheduler calls under its lock
+		if len(seen) == 0 {
+			return rest(ctx)
+		}
+		split, seen = seen[0], seen[1:]
+		return split, nil
+	}
+	for addresses := addressesOf(workers); len(owners) < len(workers) && len(seen) <= len(workers); {
+		split, err := rest(ctx)
+		if errors.Is(err, io.EOF) && owners != nil {
+			return owners, nil
+		} else if errors.Is(err, io.EOF) {
+			return workers[max(slices.IndexFunc(workers, func(w worker) bool { return w.isLocal }), 0):][:1], nil
+		} else if seen = append(seen, split); err != nil || split.Affinity == "" {
+			return workers, err
+		}
+		if owner := workers[ownerOf(split.Affinity, addresses)]; !slices.Contains(owners, owner) {
+			owners = append(owners, owner)
+		}
+	}
+	return workers, nil
+}
+
+func addressesOf(workers []worker) []string {
+	addresses := make([]string, len(workers))
+	for i, w := range workers {
+		addresses[i] = w.address
+	}
+	return addresses
 }
 
 func writesEverywhere(write *plan.Write, workers []worker) bool {
@@ -155,13 +195,10 @@ func streams(fragment plan.Node) bool {
 
 // round runs one attempt on each worker, and reports whether the fragment is complete.
 func (g *gathering) round(ctx context.Context, workers []worker) (done bool, _ error) {
-	template := peer.Fragment{Query: g.x.Query.Info, Plan: g.fragment, WholeSplits: streams(g.fragment), Round: rand.Text()}
-	for _, w := range workers {
-		template.Addresses = append(template.Addresses, w.address)
-	}
+	template := peer.Fragment{Query: g.x.Query.Info, Plan: g.fragment, WholeSplits: streams(g.fragment), Round: rand.Text(), Addresses: addressesOf(workers)}
 	schedulers := make([]*scheduler, len(g.lists))
 	for i, list := range g.lists {
-		schedulers[i] = newScheduler(g.again, list, template.Addresses) // only a fragment of one scan has any again
+		schedulers[i] = newScheduler(g.again, list, template.Addresses, g.x.Query.Settings.UseDataCache) // only a fragment of one scan has any again
 	}
 	g.again = nil
 	attempts, resumes := make([]*attempt, len(workers)), len(g.delivered) > 0

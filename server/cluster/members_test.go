@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"fmt"
 	"net"
 	"strings"
 	"testing"
@@ -42,7 +43,7 @@ func TestStrangersAreLeftOut(t *testing.T) {
 	if got[0].State != Incompatible || got[1].State != Down || !strings.Contains(got[1].Problem, "certificate") {
 		t.Errorf("got %+v", got)
 	}
-	if _, err := node.workers(t.Context(), "swarm", 0, nil); err == nil || !strings.Contains(err.Error(), "peer protocol 2") {
+	if _, err := node.workers(t.Context(), "swarm", 0, nil); err == nil || !strings.Contains(err.Error(), fmt.Sprint("peer protocol ", peer.Version+1)) {
 		t.Errorf("got %v", err)
 	}
 }

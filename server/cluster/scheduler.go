@@ -16,16 +16,20 @@ import (
 const (
 	// Splits are listed at most this far ahead for each node, so that a LIMIT does not list a whole table.
 	lookAhead = 256
-	// A node that has run out waits this long before it takes another's splits, which that one may have cached.
-	stealAfter = 25 * time.Millisecond
+	// A node that has run out waits before it takes another's splits, which that one may have cached and so read many
+	// times faster: for as long as it took over patientSplits of its own, and at least leastPatience.
+	patientSplits, leastPatience = 4, 25 * time.Millisecond
 	// It waits this long for a node that has not asked for anything yet.
 	startGrace = 500 * time.Millisecond
 )
 
 // scheduler hands out the splits of one round. Each waits in the queue of the node that rendezvous hashing names.
 type scheduler struct {
-	list    splitList
-	started time.Time
+	list      splitList
+	addresses []string
+	started   time.Time
+	// cached is set if the query uses the data cache.
+	cached bool
 
 	mu        sync.Mutex
 	again     []source.Split // to be handed out before the list's
@@ -37,34 +41,38 @@ type scheduler struct {
 
 // queue is one node's share.
 type queue struct {
-	seed        uint64
 	waiting     []source.Split
 	taken       []source.Split
+	given       int
 	asked, gone bool
-	idleSince   time.Time
+	stealsFrom  time.Time
 }
 
-func newScheduler(again []source.Split, list splitList, addresses []string) *scheduler {
-	s := &scheduler{again: again, list: list, started: time.Now(), emptied: make(chan struct{})}
-	for _, address := range addresses {
-		s.queues = append(s.queues, &queue{seed: xxh3.HashString(address)})
+func newScheduler(again []source.Split, list splitList, addresses []string, cached bool) *scheduler {
+	s := &scheduler{again: again, list: list, addresses: addresses, cached: cached, started: time.Now(), emptied: make(chan struct{})}
+	for range addresses {
+		s.queues = append(s.queues, new(queue))
 	}
 	return s
 }
 
-// owner returns the queue with the highest hash for a split, which seldom changes as nodes come and go.
-// A split that no node would have cached goes to whoever is asking.
-func (s *scheduler) owner(split source.Split, asking *queue) (owner *queue) {
-	if split.Affinity == "" {
-		return asking
-	}
+// ownerOf returns the address with the highest hash for an affinity, which seldom changes as nodes come and go.
+func ownerOf(affinity string, addresses []string) (owner int) {
 	var highest uint64
-	for _, q := range s.queues {
-		if score := xxh3.HashStringSeed(split.Affinity, q.seed); score >= highest {
-			owner, highest = q, score
+	for i, address := range addresses {
+		if score := xxh3.HashStringSeed(affinity, xxh3.HashString(address)); score >= highest {
+			owner, highest = i, score
 		}
 	}
 	return owner
+}
+
+// owner returns a split's queue. One that no node would have cached goes to whoever is asking.
+func (s *scheduler) owner(split source.Split, asking *queue) *queue {
+	if split.Affinity == "" {
+		return asking
+	}
+	return s.queues[ownerOf(split.Affinity, s.addresses)]
 }
 
 // next returns a split for a node, or io.EOF.
@@ -105,18 +113,21 @@ func (s *scheduler) try(ctx context.Context, own *queue) (split source.Split, wa
 		s.announceIfEmpty()
 		return split, 0, io.EOF
 	}
-	if own.idleSince.IsZero() {
-		own.idleSince = time.Now()
+	if own.stealsFrom.IsZero() {
+		own.stealsFrom = time.Now()
+		if s.cached {
+			own.stealsFrom = own.stealsFrom.Add(max(leastPatience, time.Since(s.started)*patientSplits/time.Duration(max(own.given, patientSplits))))
+		}
 	}
 	var victim *queue
 	for _, q := range s.queues {
-		open := q.gone || time.Since(own.idleSince) >= stealAfter && (q.asked || time.Since(s.started) >= startGrace)
+		open := q.gone || time.Since(own.stealsFrom) >= 0 && (q.asked || time.Since(s.started) >= startGrace)
 		if open && len(q.waiting) > 0 && (victim == nil || len(q.waiting) > len(victim.waiting)) {
 			victim = q
 		}
 	}
 	if victim == nil {
-		return split, stealAfter, nil
+		return split, leastPatience, nil
 	}
 	last := len(victim.waiting) - 1
 	split, victim.waiting = victim.waiting[last], victim.waiting[:last]
@@ -138,7 +149,7 @@ func (s *scheduler) hasMore() bool {
 }
 
 func (s *scheduler) give(own *queue, split source.Split) source.Split {
-	own.taken, s.queued = append(own.taken, split), s.queued-1
+	own.taken, own.given, s.queued = append(own.taken, split), own.given+1, s.queued-1
 	s.announceIfEmpty()
 	return split
 }

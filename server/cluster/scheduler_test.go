@@ -24,7 +24,7 @@ func someSplits(count int) *source.List {
 
 // assignment lets equally fast nodes take turns, and returns the node that got each split.
 func assignment(t *testing.T, nodes, splits int) map[int]int {
-	s, got := newScheduler(nil, someSplits(splits).Next, addresses(nodes)), map[int]int{}
+	s, got := newScheduler(nil, someSplits(splits).Next, addresses(nodes), true), map[int]int{}
 	for turn := 0; len(got) < splits; turn++ {
 		split, err := s.next(t.Context(), turn%nodes)
 		if _, repeated := got[split.ID]; err != nil || repeated {
@@ -37,7 +37,7 @@ func assignment(t *testing.T, nodes, splits int) map[int]int {
 
 func TestSplitsReturnToTheirNodes(t *testing.T) {
 	const splits = 2000
-	owners := newScheduler(nil, nil, addresses(8))
+	owners := newScheduler(nil, nil, addresses(8), true)
 	before, after := assignment(t, 8, splits), assignment(t, 9, splits)
 	atHome, moved := 0, 0
 	for _, split := range someSplits(splits).All {
@@ -54,7 +54,7 @@ func TestSplitsReturnToTheirNodes(t *testing.T) {
 }
 
 func TestOthersTakeTheSplitsOfAStalledNode(t *testing.T) {
-	s := newScheduler(nil, someSplits(50).Next, addresses(3))
+	s := newScheduler(nil, someSplits(50).Next, addresses(3), true)
 	for _, node := range append([]int{1, 2}, make([]int, 48)...) {
 		if _, err := s.next(t.Context(), node); err != nil {
 			t.Fatal(err)
