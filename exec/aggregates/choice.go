@@ -6,6 +6,7 @@ import (
 	"floegate/exec/memory"
 	"floegate/exec/query"
 	"floegate/exec/simd"
+	"floegate/exec/sorting"
 	"floegate/exec/types"
 	"floegate/exec/vector"
 )
@@ -42,7 +43,9 @@ func (rule choice) bind(_ *query.Context, _ []*vector.Vector, args []*types.Type
 	return Bound{Type: args[0], Partial: partial, New: func(account *memory.Account) State {
 		c := &chosen{rule: rule, partial: partial, account: account}
 		c.kept, c.spare = vector.NewBuilder(partial.Elems[1], account), vector.NewBuilder(partial.Elems[1], account)
-		c.kept.AppendDefault()
+		if c.kept.AppendDefault(); rule >= least {
+			c.best = sorting.NewShortlist(1, account)
+		}
 		return c
 	}}, nil
 }
@@ -69,9 +72,10 @@ type chosen struct {
 	rule        choice
 	partial     *types.Type
 	account     *memory.Account
-	kept, spare *vector.Builder // row 0 is the default, for groups without rows
-	rows        []uint32        // in kept, by group
-	contenders  []uint32        // by group: its best row of the current block, plus one
+	kept, spare *vector.Builder    // row 0 is the default, for groups without rows
+	rows        []uint32           // in kept, by group
+	best        *sorting.Shortlist // nil unless rows are judged by value
+	contenders  []uint32           // by group: its best row of the current block, plus one
 }
 
 func (c *chosen) Resize(groups int) {
@@ -80,7 +84,14 @@ func (c *chosen) Resize(groups int) {
 }
 
 func (c *chosen) Update(a *vector.Arena, groups Groups, args []*vector.Vector) error {
-	c.offer(a, groups.Each(a), vector.NewStruct(a, c.kept.Type(), groups.Rows, args...), nil)
+	ids, rows := groups.Each(a), vector.NewStruct(a, c.kept.Type(), groups.Rows, args...)
+	if c.best != nil {
+		admitted := c.best.Admit(a, ids, sorting.Key{Values: args[len(args)-1], Descending: c.rule == greatest})
+		rows = rows.Take(a, admitted)
+		simd.Gather(admitted, ids, admitted)
+		ids = admitted
+	}
+	c.offer(a, ids, rows, nil)
 	return nil
 }
 
@@ -105,27 +116,27 @@ func (c *chosen) offer(a *vector.Arena, groups []uint32, rows *vector.Vector, pr
 			*contender, touched = uint32(i+1), append(touched, group)
 		}
 	}
-	for _, group := range touched {
-		c.rows[group] = uint32(c.kept.Len())
-		c.kept.AppendRow(rows, int(c.contenders[group]-1))
-		c.contenders[group] = 0
+	for i, group := range touched {
+		c.rows[group], touched[i], c.contenders[group] = uint32(c.kept.Len()+i), c.contenders[group]-1, 0
 	}
+	c.kept.Append(rows.Take(a, touched))
 	if c.kept.Len() > 2*len(c.rows)+64 {
 		c.compact()
 	}
 }
 
 func (c *chosen) compact() {
-	old := c.kept.Vector()
-	c.kept, c.spare = c.spare, c.kept
-	c.kept.Reset()
-	c.kept.AppendDefault()
+	var arena vector.Arena
+	defer arena.Release()
+	live := append(vector.Alloc[uint32](&arena, len(c.rows)+1)[:0], 0)
 	for group, row := range c.rows {
 		if row != 0 {
-			c.rows[group] = uint32(c.kept.Len())
-			c.kept.AppendRow(old, int(row))
+			c.rows[group], live = uint32(len(live)), append(live, row)
 		}
 	}
+	c.spare.Reset()
+	c.spare.Append(c.kept.Vector().Take(&arena, live))
+	c.kept, c.spare = c.spare, c.kept
 }
 
 func (c *chosen) Export(a *vector.Arena, groups []uint32) *vector.Vector {

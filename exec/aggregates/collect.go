@@ -4,6 +4,7 @@ import (
 	"floegate/exec/hashing"
 	"floegate/exec/memory"
 	"floegate/exec/simd"
+	"floegate/exec/sorting"
 	"floegate/exec/types"
 	"floegate/exec/vector"
 )
@@ -14,6 +15,8 @@ type Collect struct {
 	Distinct bool
 	// Limit, if positive, keeps only that many rows of a group. It does not combine with Distinct.
 	Limit int
+	// Least, if positive, lets rows be dropped that are not among that many with the least first argument.
+	Least int
 	// Result gets flat copies of the arguments, which it may reorder. Those of the i-th group are rows offsets[i] to
 	// offsets[i+1], in order of arrival. If it is nil, the result is their number.
 	Result func(a *vector.Arena, offsets []uint32, args []*vector.Vector) (*vector.Vector, error)
@@ -22,15 +25,20 @@ type Collect struct {
 // Bound returns the aggregate, with a result of the given type.
 func (c Collect) Bound(result *types.Type, args []*types.Type) Bound {
 	partial := types.ArrayOf(types.TupleOf(args...))
-	return Bound{Type: result, Partial: partial, Encoded: true, New: func(account *memory.Account) State {
-		state := &collected{Collect: c, partial: partial, account: account, index: account.Child()}
-		if c.Distinct {
-			state.distinct = hashing.New(append([]*types.Type{types.Of(types.UInt32)}, args...), account)
-		} else {
-			state.values = vector.NewBlockBuilder(args, account)
-		}
-		return state
-	}}
+	return Bound{Type: result, Partial: partial, Encoded: true, New: func(account *memory.Account) State { return c.newState(partial, account) }}
+}
+
+func (c Collect) newState(partial *types.Type, account *memory.Account) *collected {
+	state, args := &collected{Collect: c, partial: partial, account: account, index: account.Child()}, partial.Elem().Elems
+	if c.Distinct {
+		state.distinct = hashing.New(append([]*types.Type{types.Of(types.UInt32)}, args...), account)
+	} else {
+		state.values = vector.NewBlockBuilder(args, account)
+	}
+	if 0 < c.Least && c.Least <= sorting.LongestShortlist {
+		state.best = sorting.NewShortlist(c.Least, account)
+	}
+	return state
 }
 
 // collected appends the rows of all groups to one set of columns, and sorts them by group only when they are read.
@@ -41,8 +49,9 @@ type collected struct {
 
 	values   *vector.BlockBuilder
 	distinct *hashing.Table // of the group and the arguments, in place of values
-	owners   []uint32       // the group of each row
-	counts   []uint32       // by group
+	best     *sorting.Shortlist
+	owners   []uint32 // the group of each row
+	counts   []uint32 // by group
 
 	index           *memory.Account
 	sorted, offsets []uint32 // the rows by group; nil when out of date
@@ -53,34 +62,61 @@ func (c *collected) Resize(groups int) {
 }
 
 func (c *collected) Update(a *vector.Arena, groups Groups, args []*vector.Vector) error {
-	ids := groups.Each(a)
+	ids, block := groups.Each(a), vector.Block{Columns: args, Rows: groups.Rows}
 	c.owners, c.sorted = memory.Grow(c.account, c.owners, len(ids)), nil
-	admit := func(group uint32) {
-		c.owners = append(c.owners, group)
-		c.counts[group]++
-	}
-	if c.distinct != nil {
-		keys := append([]*vector.Vector{vector.Of(types.Of(types.UInt32), ids...)}, args...)
-		for i, number := range c.distinct.Insert(a, keys) {
-			if int(number) == len(c.owners) {
-				admit(ids[i])
+	switch {
+	case c.distinct != nil:
+		c.number(a, ids, args)
+	case c.best != nil:
+		rows := c.best.Admit(a, ids, sorting.Key{Values: args[0].Unwrap(a)})
+		for _, row := range rows {
+			c.admit(ids[row])
+		}
+		c.values.AppendRows(block, rows)
+	case c.Limit > 0:
+		rows := vector.Alloc[uint32](a, len(ids))[:0]
+		for row, group := range ids {
+			if int(c.counts[group]) < c.Limit {
+				c.admit(group)
+				rows = append(rows, uint32(row))
 			}
 		}
-		return nil
+		c.values.AppendRows(block, rows)
+	case len(c.counts) == 1:
+		c.owners, c.counts[0] = append(c.owners, ids...), c.counts[0]+uint32(len(ids))
+		c.values.Append(block)
+	default:
+		for _, group := range ids {
+			c.admit(group)
+		}
+		c.values.Append(block)
 	}
-	rows := vector.Alloc[uint32](a, len(ids))[:0]
-	for i, group := range ids {
-		if c.Limit <= 0 || int(c.counts[group]) < c.Limit {
-			admit(group)
-			rows = append(rows, uint32(i))
+	return nil
+}
+
+func (c *collected) admit(group uint32) {
+	c.owners = append(c.owners, group)
+	c.counts[group]++
+}
+
+// number returns the row in which each distinct set of arguments is kept for its group.
+func (c *collected) number(a *vector.Arena, groups []uint32, args []*vector.Vector) []uint32 {
+	c.owners, c.sorted = memory.Grow(c.account, c.owners, len(groups)), nil
+	numbers := c.distinct.Insert(a, append([]*vector.Vector{vector.Of(types.Of(types.UInt32), groups...)}, args...))
+	for i, number := range numbers {
+		if int(number) == len(c.owners) {
+			c.admit(groups[i])
 		}
 	}
-	c.values.AppendRows(vector.Block{Columns: args}, rows)
-	return nil
+	return numbers
 }
 
 // elementGroups returns the group of each element of a list, given the group of each row.
 func elementGroups(a *vector.Arena, groups []uint32, list *vector.Vector) Groups {
+	if len(groups) == 1 {
+		all := Groups{Rows: list.Children[0].Len, Only: groups[0]}
+		return Groups{Rows: all.Rows, IDs: all.Each(a)}
+	}
 	ids := vector.Parents(a, list.Offsets)
 	simd.Gather(ids, groups, ids)
 	return Groups{Rows: len(ids), IDs: ids}
@@ -93,7 +129,11 @@ func (c *collected) Merge(a *vector.Arena, groups []uint32, partial *vector.Vect
 	return c.Update(a, elementGroups(a, groups, partial), partial.Children[0].Children)
 }
 
-func (c *collected) Export(a *vector.Arena, groups []uint32) *vector.Vector {
+// rowsOf lists the rows of some groups: those of the i-th are rows[offsets[i]:offsets[i+1]].
+func (c *collected) rowsOf(a *vector.Arena, groups []uint32) (rows, offsets []uint32) {
+	if len(c.counts) == 1 && len(groups) == 1 {
+		return vector.Sequence(a, 0, len(c.owners)), []uint32{0, uint32(len(c.owners))}
+	}
 	if c.sorted == nil {
 		var scratch vector.Arena
 		defer scratch.Release()
@@ -102,16 +142,26 @@ func (c *collected) Export(a *vector.Arena, groups []uint32) *vector.Vector {
 		c.sorted = append(memory.Scratch[uint32](c.index, len(sorted))[:0], sorted...)
 		c.offsets = append(memory.Scratch[uint32](c.index, len(offsets))[:0], offsets...)
 	}
-	rowNumbers := vector.Of(types.Of(types.UInt32), c.sorted...)
-	lists := vector.NewList(a, types.ArrayOf(rowNumbers.Type), c.offsets, rowNumbers).Take(a, groups)
-	rows := vector.Values[uint32](lists.Children[0])
+	offsets = vector.Zeros[uint32](a, len(groups)+1)
+	for i, group := range groups {
+		offsets[i+1] = offsets[i] + c.counts[group]
+	}
+	rows = vector.Alloc[uint32](a, int(offsets[len(groups)]))
+	for i, group := range groups {
+		copy(rows[offsets[i]:offsets[i+1]], c.sorted[c.offsets[group]:])
+	}
+	return rows, offsets
+}
+
+func (c *collected) Export(a *vector.Arena, groups []uint32) *vector.Vector {
+	rows, offsets := c.rowsOf(a, groups)
 	var columns []*vector.Vector
 	if c.distinct != nil {
 		columns = c.distinct.Keys(a, rows)[1:]
 	} else {
 		columns = c.values.Block().Take(a, rows).Columns
 	}
-	return vector.NewList(a, c.partial, lists.Offsets, vector.NewStruct(a, c.partial.Elem(), len(rows), columns...))
+	return vector.NewList(a, c.partial, offsets, vector.NewStruct(a, c.partial.Elem(), len(rows), columns...))
 }
 
 func (c *collected) Result(a *vector.Arena, groups []uint32) (*vector.Vector, error) {

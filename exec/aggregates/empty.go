@@ -1,6 +1,8 @@
 package aggregates
 
 import (
+	"slices"
+
 	"floegate/exec/memory"
 	"floegate/exec/simd"
 	"floegate/exec/types"
@@ -72,12 +74,16 @@ func (t *emptyTracker) Result(a *vector.Arena, groups []uint32) (*vector.Vector,
 	return result, nil
 }
 
-func (t *emptyTracker) accumulate(restarts []uint8) bool {
-	if !Accumulate(t.inner, restarts) {
+func (t *emptyTracker) slide(starts, ends []uint32) bool {
+	if !Slide(t.inner, starts, ends) {
 		return false
 	}
-	for group := 1; group < len(restarts); group++ {
-		t.hasRows[group] |= t.hasRows[group-1] &^ restarts[group]
+	old, next := slices.Clone(t.hasRows), uint32(0) // next is the first with rows in or after the frame
+	for group, start := range starts {
+		for next < ends[group] && (next < start || old[next] == 0) {
+			next++
+		}
+		t.hasRows[group] = simd.Bit(next < ends[group])
 	}
 	return true
 }

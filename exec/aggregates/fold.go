@@ -89,15 +89,28 @@ func (f *folded[S]) Result(a *vector.Arena, groups []uint32) (*vector.Vector, er
 	return out.Vector(), nil
 }
 
-func (f *folded[S]) accumulate(restarts []uint8) bool {
-	running := new(S)
-	for group, restart := range restarts {
-		if restart != 0 {
-			*running = f.states[group]
-		} else {
-			f.fold.Merge(running, &f.states[group])
-			f.states[group] = *running
+// slide keeps a frame as two parts. Each state before middle has been merged with those after it up to middle, and the
+// states from there to taken are merged in rest. So a state takes part in three merges, whatever the frame's width.
+func (f *folded[S]) slide(starts, ends []uint32) bool {
+	states, slid, rest := f.states, memory.Make[S](f.account, len(f.states)), new(S)
+	var middle, taken uint32
+	for group, start := range starts {
+		end := ends[group]
+		if start >= middle {
+			for at := end; at > start+1; at-- {
+				f.fold.Merge(&states[at-2], &states[at-1])
+			}
+			middle, taken, *rest = end, end, *new(S)
+		}
+		for ; taken < end; taken++ {
+			f.fold.Merge(rest, &states[taken])
+		}
+		if start < end {
+			slid[group] = states[start]
+			f.fold.Merge(&slid[group], rest)
 		}
 	}
+	memory.Free(f.account, states)
+	f.states = slid
 	return true
 }

@@ -17,13 +17,13 @@ func init() {
 		return Function{Name: name, Doc: doc, MinArgs: 1, MaxArgs: 1, MaxParams: 1, NeverNull: true, Bind: bind.withQuery}
 	}
 	Register(
-		list("groupUniqArray", "Gathers the distinct values into an array, of at most the parameter's size.", someOf(true, func(rows []uint32, _ *vector.Vector, size int) []uint32 {
+		list("groupUniqArray", "Gathers the distinct values into an array, of at most the parameter's size.", someOf(Collect{Distinct: true}, func(rows []uint32, _ *vector.Vector, size int) []uint32 {
 			return rows[:size]
 		})),
-		list("groupArrayLast", "Gathers the last values, as many as the parameter says.", someOf(false, func(rows []uint32, _ *vector.Vector, size int) []uint32 {
+		list("groupArrayLast", "Gathers the last values, as many as the parameter says.", someOf(Collect{}, func(rows []uint32, _ *vector.Vector, size int) []uint32 {
 			return rows[len(rows)-size:]
 		})),
-		list("groupArraySorted", "Gathers the least values in order, as many as the parameter says.", someOf(false, func(rows []uint32, values *vector.Vector, size int) []uint32 {
+		list("groupArraySorted", "Gathers the least values in order, as many as the parameter says.", someOf(Collect{Least: math.MaxInt32}, func(rows []uint32, values *vector.Vector, size int) []uint32 {
 			return sortedRows(rows, values)[:size]
 		})),
 		Function{Name: "groupConcat", Aliases: []string{"group_concat", "string_agg"}, AnyCase: true, MinArgs: 1, MaxArgs: 2, MaxParams: 2, Bind: bindGroupConcat,
@@ -38,16 +38,17 @@ func init() {
 }
 
 func sortedRows(rows []uint32, values *vector.Vector) []uint32 {
-	slices.SortStableFunc(rows, func(i, j uint32) int { return vector.Compare(values, int(i), values, int(j)) })
+	compare := vector.Comparator(values, values)
+	slices.SortStableFunc(rows, func(i, j uint32) int { return compare(int(i), int(j)) })
 	return rows
 }
 
 // someOf defines an aggregate that gives an array of as many of a group's rows as its parameter allows.
-func someOf(distinct bool, choose func(rows []uint32, values *vector.Vector, size int) []uint32) binder {
+func someOf(kept Collect, choose func(rows []uint32, values *vector.Vector, size int) []uint32) binder {
 	return func(params []*vector.Vector, args []*types.Type) (Bound, error) {
 		most, err := sizeParameter(params, 0, math.MaxInt32)
 		result := types.ArrayOf(args[0])
-		return Collect{Distinct: distinct, Result: func(a *vector.Arena, offsets []uint32, values []*vector.Vector) (*vector.Vector, error) {
+		return Collect{Distinct: kept.Distinct, Least: min(kept.Least, most), Result: func(a *vector.Arena, offsets []uint32, values []*vector.Vector) (*vector.Vector, error) {
 			rows, chosen, ends := vector.Sequence(a, 0, values[0].Len), vector.Alloc[uint32](a, values[0].Len)[:0], vector.Zeros[uint32](a, len(offsets))
 			for i, end := range offsets[1:] {
 				chosen = append(chosen, choose(rows[offsets[i]:end], values[0], min(int(end-offsets[i]), most))...)

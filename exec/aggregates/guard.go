@@ -94,4 +94,4 @@ func (g *guard) keptRows(a *vector.Arena, args []*vector.Vector) (keep []uint8) 
 	return keep
 }
 
-func (g *guard) accumulate(restarts []uint8) bool { return Accumulate(g.State, restarts) }
+func (g *guard) slide(starts, ends []uint32) bool { return Slide(g.State, starts, ends) }

@@ -155,11 +155,12 @@ func place[T types.Number](v *vector.Vector, from, to, rank int) int {
 	row := from + rank
 	// Quickselect, until the part is small or the pivots have been unlucky.
 	for tries := 2 * bits.Len(uint(len(values))); len(values) > 16 && tries > 0; tries-- {
-		a, b, c := values[0], values[len(values)/2], values[len(values)-1]
-		pivot := max(min(a, b), min(max(a, b), c))
-		if below := partition(values, pivot, false); rank < below {
+		pivot := pivotFor(values, rank)
+		if below := partition(values, pivot); rank < below {
 			values = values[:below]
-		} else if through := below + partition(values[below:], pivot, true); rank >= through {
+		} else if below > 0 {
+			values, rank = values[below:], rank-below
+		} else if through := partitionEqual(values, pivot); rank >= through {
 			values, rank = values[through:], rank-through
 		} else {
 			return row
@@ -169,24 +170,52 @@ func place[T types.Number](v *vector.Vector, from, to, rank int) int {
 	return row
 }
 
-// partition moves the values below the pivot, or those equal to it, to the front without branching, and counts them.
-func partition[T types.Number](values []T, pivot T, equal bool) (count int) {
+// pivotFor returns one of the values. Among many it is one from a sample that lies just on the middle's side of the
+// rank, so that little is left after a pass from each side.
+func pivotFor[T types.Number](values []T, rank int) T {
+	const samples, margin = 256, 12
+	if len(values) < 32*samples {
+		a, b, c := values[0], values[len(values)/2], values[len(values)-1]
+		return max(min(a, b), min(max(a, b), c))
+	}
+	var sample [samples]T
+	for i := range sample {
+		sample[i] = values[i*(len(values)/samples)]
+	}
+	slices.Sort(sample[:])
+	at := rank * samples / len(values)
+	if at < samples/2 {
+		return sample[at+margin]
+	}
+	return sample[at-margin]
+}
+
+// partition moves the values below the pivot to the front without branching, and counts them.
+func partition[T types.Number](values []T, pivot T) (count int) {
 	for i, value := range values {
 		values[i], values[count] = values[count], value
-		moved := simd.Bit(value < pivot) | simd.Bit(equal)&simd.Bit(value == pivot)
-		count += int(moved)
+		count += int(simd.Bit(value < pivot))
+	}
+	return count
+}
+
+// partitionEqual does the same for those equal to the pivot.
+func partitionEqual[T types.Number](values []T, pivot T) (count int) {
+	for i, value := range values {
+		values[i], values[count] = values[count], value
+		count += int(simd.Bit(value == pivot))
 	}
 	return count
 }
 
 // byWeight counts each distinct value. For timings it first brings the values into range.
 func byWeight(timing bool) func(*query.Context, levels, []*types.Type) (Bound, error) {
-	return func(q *query.Context, l levels, args []*types.Type) (Bound, error) {
+	return func(_ *query.Context, l levels, args []*types.Type) (Bound, error) {
 		t := tally{key: args[0], weighted: len(args) > 1, ordered: true}
 		if timing {
 			t.key, t.prepare = scalar.Int32, milliseconds
 		}
-		return t.bound(q, l.result, func(out *vector.Builder, values *vector.Vector, weights []uint64, from, to int) {
+		return t.bound(l.result, func(out *vector.Builder, values *vector.Vector, weights []uint64, from, to int) {
 			for from < to && timing && values.Int(from) < 0 {
 				from++
 			}
@@ -215,7 +244,7 @@ func byWeight(timing bool) func(*query.Context, levels, []*types.Type) (Bound, e
 					out.AppendRow(values, at)
 				}
 			})
-		})
+		}), nil
 	}
 }
 

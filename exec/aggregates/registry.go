@@ -28,11 +28,13 @@ type State interface {
 	Result(a *vector.Arena, groups []uint32) (*vector.Vector, error)
 }
 
-// Accumulate turns each group's state into the merge of all from the last restart up to it, in place, if the state
-// has a quick way to. Otherwise it reports false and changes nothing.
-func Accumulate(state State, restarts []uint8) bool {
-	accumulator, can := state.(interface{ accumulate(restarts []uint8) bool })
-	return can && accumulator.accumulate(restarts)
+// Slide turns the state of each group g into the merge of those from starts[g] to ends[g]-1, if the state has a quick
+// way to. Otherwise it reports false and changes nothing. Neither bound may ever fall.
+func Slide(state State, starts, ends []uint32) bool {
+	slider, can := state.(interface {
+		slide(starts, ends []uint32) bool
+	})
+	return can && slider.slide(starts, ends)
 }
 
 // Groups gives the group of each row of a block.

@@ -172,7 +172,10 @@ func bindSequence(counts bool) binder {
 		if !ok {
 			return Bound{}, fault.SyntaxError.Errorf("a pattern is made of (?N) for a condition, ., .* and (?t<seconds)")
 		}
-		result := map[bool]*types.Type{false: scalar.UInt8, true: scalar.UInt64}[counts]
+		result := scalar.UInt8
+		if counts {
+			result = scalar.UInt64
+		}
 		return perGroup(result, args, func(out *vector.Builder, values []*vector.Vector, from, to int) {
 			var times []int64
 			var events []uint32

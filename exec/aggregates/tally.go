@@ -8,6 +8,8 @@ import (
 	"floegate/exec/functions/scalar"
 	"floegate/exec/memory"
 	"floegate/exec/query"
+	"floegate/exec/simd"
+	"floegate/exec/sorting"
 	"floegate/exec/types"
 	"floegate/exec/vector"
 )
@@ -16,6 +18,8 @@ import (
 type tally struct {
 	key      *types.Type
 	weighted bool
+	// capacity, if positive, lets a group forget all but that many of its heaviest values once there are very many.
+	capacity int
 	// ordered sorts each group's values for the result.
 	ordered bool
 	// prepare, if set, turns the first argument into the key.
@@ -25,43 +29,107 @@ type tally struct {
 // tallyResult appends the result of a group, whose values lie from from to to.
 type tallyResult func(out *vector.Builder, values *vector.Vector, weights []uint64, from, to int)
 
-// bound builds on sumMap, to which each row is a map of one entry.
-func (t tally) bound(q *query.Context, result *types.Type, compute tallyResult) (Bound, error) {
-	sums, err := Lookup("sumMap").Bind(q, nil, []*types.Type{types.ArrayOf(t.key), types.ArrayOf(scalar.UInt64)})
-	return Bound{Type: result, Partial: sums.Partial, New: func(account *memory.Account) State {
-		return tallied{sums.New(account), t, result, compute}
-	}}, err
+func (t tally) bound(result *types.Type, compute tallyResult) Bound {
+	partial := types.ArrayOf(types.TupleOf(t.key, scalar.UInt64))
+	return Bound{Type: result, Partial: partial, Encoded: t.prepare == nil, New: func(account *memory.Account) State {
+		state := &tallied{tally: t, result: result, partial: partial, compute: compute, account: account, pruneAt: firstPruning}
+		state.start(0)
+		return state
+	}}
 }
+
+// firstPruning is how many values, of all groups, are counted before any is forgotten.
+const firstPruning = 1 << 17
 
 type tallied struct {
-	State
 	tally
-	result  *types.Type
-	compute tallyResult
+	result, partial *types.Type
+	compute         tallyResult
+	account         *memory.Account
+
+	values  *collected
+	weights []uint64 // by row of values
+	pruneAt int
 }
 
-func (t tallied) Update(a *vector.Arena, groups Groups, args []*vector.Vector) error {
-	keys, weights := args[0], vector.NewConstant(a, scalar.IntValue(scalar.UInt64, 1), groups.Rows)
+func (t *tallied) start(groups int) {
+	t.values, t.weights = Collect{Distinct: true}.newState(types.ArrayOf(types.TupleOf(t.key)), t.account.Child()), nil
+	t.Resize(groups)
+}
+
+func (t *tallied) Resize(groups int) { t.values.Resize(groups) }
+
+func (t *tallied) Update(a *vector.Arena, groups Groups, args []*vector.Vector) error {
+	keys, weights := args[0], []uint64(nil)
 	if t.prepare != nil {
 		keys = t.prepare(a, keys)
 	}
 	if t.weighted {
-		weights = scalar.Convert(a, scalar.UInt64, args[1])
+		weights = scalar.Numbers[uint64](a, args[1].Unwrap(a))
 	}
-	offsets := vector.Sequence(a, 0, groups.Rows+1)
-	return t.State.Update(a, groups, []*vector.Vector{
-		vector.NewList(a, types.ArrayOf(t.key), offsets, keys), vector.NewList(a, types.ArrayOf(scalar.UInt64), offsets, weights),
-	})
+	t.add(a, groups.Each(a), keys, weights)
+	t.prune(a)
+	return nil
 }
 
-func (t tallied) Result(a *vector.Arena, groups []uint32) (*vector.Vector, error) {
+// add counts each row once if there are no weights.
+func (t *tallied) add(a *vector.Arena, groups []uint32, keys *vector.Vector, weights []uint64) {
+	rows := t.values.number(a, groups, []*vector.Vector{keys})
+	if t.weights = memory.Extend(t.values.account, t.weights, len(t.values.owners)); weights == nil {
+		simd.CountInto(t.weights, rows)
+	}
+	for i, weight := range weights {
+		t.weights[rows[i]] += weight
+	}
+}
+
+func (t *tallied) Merge(a *vector.Arena, groups []uint32, partial *vector.Vector) error {
+	if entries := partial.Children[0]; entries.Len > 0 {
+		t.add(a, elementGroups(a, groups, partial).IDs, entries.Children[0], vector.Values[uint64](entries.Children[1]))
+		t.prune(a)
+	}
+	return nil
+}
+
+// prune is Misra and Gries' summary: a group with too many values keeps the heaviest, less the weight of the next.
+func (t *tallied) prune(a *vector.Arena) {
+	if t.capacity == 0 || len(t.weights) < t.pruneAt {
+		return
+	}
+	old, groups := t.values, len(t.values.counts)
+	rows, offsets := old.rowsOf(a, vector.Sequence(a, 0, groups))
+	kept, keptWeights := rows[:0], vector.Alloc[uint64](a, len(rows))[:0]
+	for group := range groups {
+		own, lost, room := rows[offsets[group]:offsets[group+1]], uint64(0), len(rows)
+		if len(own) > t.capacity {
+			weights := vector.Of(scalar.UInt64, t.weights...).Take(a, own)
+			lost, room = uint64(weights.Int(place[uint64](weights, 0, len(own), len(own)-t.capacity-1))), t.capacity
+		}
+		for _, row := range own {
+			if weight := t.weights[row]; weight > lost || weight == lost && room > 0 {
+				kept, keptWeights, room = append(kept, row), append(keptWeights, weight-lost), room-1
+			}
+		}
+	}
+	keys := old.distinct.Keys(a, kept)
+	t.start(groups)
+	t.add(a, vector.Values[uint32](keys[0]), keys[1], keptWeights)
+	t.pruneAt = max(t.pruneAt, 4*len(kept))
+	old.account.Release()
+}
+
+func (t *tallied) Export(a *vector.Arena, groups []uint32) *vector.Vector {
+	rows, offsets := t.values.rowsOf(a, groups)
+	keys, weights := t.values.distinct.Keys(a, rows)[1], vector.Of(scalar.UInt64, t.weights...).Take(a, rows)
+	return vector.NewList(a, t.partial, offsets, vector.NewStruct(a, t.partial.Elem(), len(rows), keys, weights))
+}
+
+func (t *tallied) Result(a *vector.Arena, groups []uint32) (*vector.Vector, error) {
 	sums := t.Export(a, groups).Flatten(a)
 	entries, out := sums.Children[0], vector.NewBuilder(t.result, nil)
 	if t.ordered {
 		order := vector.Sequence(a, 0, entries.Len)
-		for i := range groups {
-			sortedRows(order[sums.Offsets[i]:sums.Offsets[i+1]], entries.Children[0])
-		}
+		sorting.OrderRuns(nil, []sorting.Key{{Values: entries.Children[0]}}, order, sums.Offsets)
 		entries = entries.Take(a, order)
 	}
 	for i := range groups {
@@ -76,18 +144,18 @@ func init() {
 		Function{Name: "topK", MinArgs: 1, MaxArgs: 1, MaxParams: 2, Bind: bindTopK, Doc: "Gives the most frequent values, 10 or as many as the parameter says."},
 		Function{Name: "topKWeighted", MinArgs: 2, MaxArgs: 2, MaxParams: 2, Bind: bindTopK, Doc: "Is topK, with a weight for each row."},
 		Function{Name: "anyHeavy", MinArgs: 1, MaxArgs: 1, Doc: "Gives the most frequent value.",
-			Bind: func(q *query.Context, _ []*vector.Vector, args []*types.Type) (Bound, error) {
-				return tally{key: args[0]}.bound(q, args[0], func(out *vector.Builder, values *vector.Vector, weights []uint64, from, to int) {
+			Bind: func(_ *query.Context, _ []*vector.Vector, args []*types.Type) (Bound, error) {
+				return tally{key: args[0], capacity: leastCapacity}.bound(args[0], func(out *vector.Builder, values *vector.Vector, weights []uint64, from, to int) {
 					if from == to {
 						out.AppendDefault()
 					} else {
 						out.AppendRows(values, heaviest(values, weights, from, to, 1))
 					}
-				})
+				}), nil
 			}},
 		Function{Name: "entropy", MinArgs: 1, MaxArgs: 1, Doc: "Gives the values' Shannon entropy, in bits.",
-			Bind: func(q *query.Context, _ []*vector.Vector, args []*types.Type) (Bound, error) {
-				return tally{key: args[0]}.bound(q, scalar.Float64, entropy)
+			Bind: func(_ *query.Context, _ []*vector.Vector, args []*types.Type) (Bound, error) {
+				return tally{key: args[0]}.bound(scalar.Float64, entropy), nil
 			}},
 	)
 }
@@ -114,17 +182,21 @@ func heaviest(values *vector.Vector, weights []uint64, from, to, count int) []ui
 	return rows[:min(count, len(rows))]
 }
 
-func bindTopK(q *query.Context, params []*vector.Vector, args []*types.Type) (Bound, error) {
+// leastCapacity makes each count right to within a thousandth of its group's rows.
+const leastCapacity = 1024
+
+func bindTopK(_ *query.Context, params []*vector.Vector, args []*types.Type) (Bound, error) {
 	count, err := sizeParameter(params, 0, 10)
 	if err != nil {
 		return Bound{}, err
 	} else if len(args) > 1 && !args[1].IsInteger() {
 		return Bound{}, illegalArgument(args[1])
 	}
-	return tally{key: args[0], weighted: len(args) > 1}.bound(q, types.ArrayOf(args[0]), func(out *vector.Builder, values *vector.Vector, weights []uint64, from, to int) {
+	t := tally{key: args[0], weighted: len(args) > 1, capacity: max(leastCapacity, 16*count)}
+	return t.bound(types.ArrayOf(args[0]), func(out *vector.Builder, values *vector.Vector, weights []uint64, from, to int) {
 		out.Child(0).AppendRows(values, heaviest(values, weights, from, to, count))
 		out.EndNested()
-	})
+	}), nil
 }
 
 func entropy(out *vector.Builder, _ *vector.Vector, weights []uint64, from, to int) {

@@ -39,7 +39,8 @@ func (g Guesser) Parse(text []byte) (seconds, nanoseconds int64, ok bool) {
 		r.fraction()
 		return n, r.nano, len(r.rest) == 0
 	}
-	for r.rest = text; len(r.rest) > 0 && !r.bad; {
+	r.rest = text
+	for r.usualStart(); len(r.rest) > 0 && !r.bad; {
 		switch c := r.rest[0]; {
 		case isDigit(c):
 			r.numeric(g.MonthFirst)
@@ -52,6 +53,27 @@ func (g Guesser) Parse(text []byte) (seconds, nanoseconds int64, ok bool) {
 		}
 	}
 	return g.resolve(&r)
+}
+
+// usualStart reads YYYY-MM-DD hh:mm:ss at once, if the text starts so.
+func (r *reading) usualStart() {
+	const form = "dddd-dd-dd dd:dd:dd"
+	s := r.rest
+	if len(s) < len(form) || s[4] != '-' || s[7] != '-' || s[10] != ' ' && s[10] != 'T' || s[13] != ':' || s[16] != ':' || len(s) > len(form) && isDigit(s[len(form)]) {
+		return
+	}
+	var pairs [7]int64
+	for i, at := range [...]int{0, 2, 5, 8, 11, 14, 17} {
+		if !isDigit(s[at]) || !isDigit(s[at+1]) {
+			return
+		}
+		pairs[i] = int64(s[at]-'0')*10 + int64(s[at+1]-'0')
+	}
+	r.rest = s[len(form):]
+	r.set(&r.year, 100*pairs[0]+pairs[1])
+	r.set(&r.month, pairs[2])
+	r.set(&r.day, pairs[3])
+	r.setClock(pairs[4], pairs[5], pairs[6])
 }
 
 func (g Guesser) resolve(r *reading) (seconds, nanoseconds int64, ok bool) {
@@ -70,7 +92,7 @@ func (g Guesser) resolve(r *reading) (seconds, nanoseconds int64, ok bool) {
 	} else if r.meridiem == "AM" && r.hour == 12 {
 		r.hour = 0
 	}
-	if month > 12 || day > DaysInMonth(r.year, month) || r.hour > 24 || r.minute > 59 || r.second > 60 {
+	if month > 12 || day > 28 && day > DaysInMonth(r.year, month) || r.hour > 24 || r.minute > 59 || r.second > 60 {
 		return 0, 0, false
 	}
 	local := Days(r.year, month, day)*SecondsPerDay + r.hour*3600 + r.minute*60 + r.second
@@ -84,11 +106,13 @@ func isDigit(c byte) bool  { return '0' <= c && c <= '9' }
 func isLetter(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' }
 
 func (r *reading) accept(anyOf string) bool {
-	if len(r.rest) == 0 || strings.IndexByte(anyOf, r.rest[0]) < 0 {
-		return false
+	for i := 0; i < len(anyOf) && len(r.rest) > 0; i++ {
+		if r.rest[0] == anyOf[i] {
+			r.rest = r.rest[1:]
+			return true
+		}
 	}
-	r.rest = r.rest[1:]
-	return true
+	return false
 }
 
 func (r *reading) number() (n int64, digits int) {

@@ -76,6 +76,9 @@ func (z *Zone) Local(seconds int64) int64 { return seconds + z.Offset(seconds) }
 
 // Moment is the inverse of Local. It gives the first of a repeated time, and moves a skipped one back.
 func (z *Zone) Moment(local int64) int64 {
+	if z.IsUTC() {
+		return local
+	}
 	before := z.Offset(local - SecondsPerDay)
 	if z.Offset(local-before) == before {
 		return local - before

@@ -131,13 +131,18 @@ func (e *Expr) Substitute(definitions map[ID]*Expr) *Expr {
 }
 
 // Conjuncts splits a condition at its ANDs.
-func Conjuncts(e *Expr) []*Expr {
-	if !e.IsCall("and") {
+func Conjuncts(e *Expr) []*Expr { return operands(e, "and") }
+
+// Disjuncts splits a condition at its ORs.
+func Disjuncts(e *Expr) []*Expr { return operands(e, "or") }
+
+func operands(e *Expr, operator string) []*Expr {
+	if !e.IsCall(operator) {
 		return []*Expr{e}
 	}
 	var all []*Expr
 	for _, arg := range e.Args {
-		all = append(all, Conjuncts(arg)...)
+		all = append(all, operands(arg, operator)...)
 	}
 	return all
 }

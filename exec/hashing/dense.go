@@ -23,6 +23,8 @@ func (d *denseIndex) cell(word uint64, tag uint32) *uint32 {
 const (
 	freeCells   = 1 << 17
 	cellsPerKey = 16
+	// With many keys a hash table has left the nearest caches too, and an array may be as large as the last one.
+	manyKeys, cellsForMany = 1 << 15, 1 << 22
 )
 
 func (d *denseIndex) find(ids []uint32, words []uint64, tags []uint32) {
@@ -81,7 +83,10 @@ func (t *wordTable) coverDense(words []uint64, tags []uint32) bool {
 	}
 	if len(t.words) > 0 {
 		oldLow, oldHigh := simd.MinMax(memory.Cast[int64](t.words))
-		low, high = min(low, oldLow), max(high, oldHigh)
+		if low, high = min(low, oldLow), max(high, oldHigh); t.tags != nil && d.cells == nil {
+			_, highestTag := simd.MinMax(t.tags)
+			d.tagLimit = max(uint64(highestTag)+1, tagLimit)
+		}
 		if tagLimit > d.tagLimit {
 			tagLimit += tagLimit / 2
 		}
@@ -89,6 +94,9 @@ func (t *wordTable) coverDense(words []uint64, tags []uint32) bool {
 	}
 	width := uint64(high - low)
 	allowed := max(freeCells, cellsPerKey*float64(len(t.words)+len(words)))
+	if len(t.words) >= manyKeys && t.expected == 0 {
+		allowed = max(allowed, cellsForMany)
+	}
 	if (float64(width)+1)*float64(tagLimit) > min(allowed, math.MaxInt32/4) {
 		return false
 	}

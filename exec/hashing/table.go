@@ -65,9 +65,12 @@ func (t *Table) Len() int {
 	return len(last.pairs.words)
 }
 
-// IsDense reports whether the table is an array, which stays fast at sizes where a hash table would not.
+// IsDense reports whether every large part of the table is an array, which stays fast at sizes where a hash table
+// would not.
 func (t *Table) IsDense() bool {
-	return len(t.steps) == 1 && t.steps[0].pairs != nil && t.steps[0].pairs.slots == nil
+	return !slices.ContainsFunc(t.steps, func(s step) bool {
+		return s.values != nil && s.values.keys.Len() > cachedKeys || s.pairs != nil && s.pairs.slots != nil && len(s.pairs.words) > cachedKeys
+	})
 }
 
 // Insert returns the number of each row's key, adding the new ones. Columns must have the table's layouts.
@@ -156,6 +159,7 @@ type Cursor struct {
 	inserts bool
 	whole   codeMemo
 	columns []codeMemo
+	short   []shortMemo
 }
 
 // Cursor returns a new cursor.
@@ -163,7 +167,7 @@ func (t *Table) Cursor() *Cursor { return t.newCursor(false) }
 
 func (t *Table) newCursor(inserts bool) *Cursor {
 	memo := codeMemo{account: t.account, eager: !inserts}
-	return &Cursor{t, inserts, memo, slices.Repeat([]codeMemo{memo}, len(t.steps))}
+	return &Cursor{t, inserts, memo, slices.Repeat([]codeMemo{memo}, len(t.steps)), make([]shortMemo, len(t.steps))}
 }
 
 // Find returns the number of each row's key, or Missing.
@@ -183,7 +187,7 @@ func (c *Cursor) findByColumn(a *vector.Arena, keys []*vector.Vector) (ids []uin
 		column := keys[s.column]
 		if s.values != nil {
 			numbers := c.columns[s.column].find(a, keys[s.column:][:1], func(a *vector.Arena, one []*vector.Vector) []uint32 {
-				return s.values.find(a, one[0].Unwrap(a), c.inserts)
+				return c.short[s.column].find(a, s.values, one[0].Unwrap(a), c.inserts)
 			})
 			if s.pairs == nil {
 				ids = numbers

@@ -55,6 +55,39 @@ func TestTableAgainstMap(t *testing.T) {
 	}
 }
 
+// TestLongInputs covers what only many rows reach: the memo of short strings, and a hash table that becomes an array.
+func TestLongInputs(t *testing.T) {
+	r, number, text := rand.New(rand.NewPCG(1, 0)), types.Of(types.Int32), types.Of(types.String).OrNull()
+	words, pairs := New([]*types.Type{text}, nil), New([]*types.Type{text, number}, nil)
+	models := map[*Table]map[string]uint32{words: {}, pairs: {}}
+	for range 12 {
+		texts, numbers := vector.NewBuilder(text, nil), vector.NewBuilder(number, nil)
+		for range vector.BlockRows {
+			if numbers.AppendInt(r.Int64N(40_000)); r.IntN(50) == 0 {
+				texts.AppendDefault()
+			} else {
+				texts.AppendString("a\x00\x00bcdefghijklmno\x00p"[r.IntN(2):][:r.IntN(18)])
+			}
+		}
+		columns := []*vector.Vector{texts.Vector(), numbers.Vector()}
+		for table, model := range models {
+			keys := columns[:len(table.steps)]
+			for row, id := range table.Insert(nil, keys) {
+				key := keyOf(keys, row)
+				if _, known := model[key]; !known {
+					model[key] = uint32(len(model))
+				}
+				if id != model[key] {
+					t.Fatalf("%q got number %d, want %d", key, id, model[key])
+				}
+			}
+		}
+	}
+	if words.inserter.short[0].slots == nil || !pairs.IsDense() {
+		t.Error("the input did not reach both cases")
+	}
+}
+
 func TestEqualKeysHashAlike(t *testing.T) {
 	for seed := range uint64(100) {
 		r := rand.New(rand.NewPCG(seed, 0))

@@ -7,15 +7,16 @@ import (
 	"floegate/exec/simd"
 )
 
-// wordTable numbers pairs of a 64-bit word and a small tag. It is a dense array for as long as their ranges allow,
-// and an open-addressed hash table from then on.
+// wordTable numbers pairs of a 64-bit word and a small tag. It is a dense array while their ranges allow,
+// and otherwise an open-addressed hash table.
 type wordTable struct {
 	account *memory.Account
 	// The keys by number. tags is nil while all are 0.
 	words []uint64
 	tags  []uint32
 
-	dense denseIndex
+	dense        denseIndex
+	retryDenseAt int
 
 	expected int
 	slots    []wordSlot
@@ -64,7 +65,17 @@ func (t *wordTable) add(word uint64, tag uint32) (id uint32) {
 }
 
 func (t *wordTable) insert(ids []uint32, words []uint64, tags []uint32) {
-	if len(ids) == 0 || t.slots == nil && t.insertDense(ids, words, tags) {
+	if len(ids) == 0 {
+		return
+	}
+	// Keys that came in no order may have filled their range by now.
+	if t.slots != nil && len(t.words) >= t.retryDenseAt {
+		if t.retryDenseAt = 2 * len(t.words); t.coverDense(words, tags) {
+			memory.Free(t.account, t.slots)
+			t.slots, t.expected = nil, 0
+		}
+	}
+	if t.slots == nil && t.insertDense(ids, words, tags) {
 		return
 	}
 	if len(t.words) == 0 && len(ids) > 64*probeBatch {

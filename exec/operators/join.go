@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"floegate/exec/aggregates"
 	"floegate/exec/expr"
 	"floegate/exec/memory"
 	"floegate/exec/plan"
@@ -11,7 +12,7 @@ import (
 	"floegate/exec/vector"
 )
 
-// joinSide is one input of a join, whose blocks hold its keys (and any ASOF value) after its own columns.
+// joinSide is one input of a join, whose blocks hold its keys (or alternatives, and any ASOF value) after its own columns.
 type joinSide struct {
 	input   plan.Node
 	columns []expr.Column
@@ -52,10 +53,14 @@ type joining struct {
 }
 
 func (x *Executor) join(ctx context.Context, node *plan.Join, into Consumer) error {
-	leftKeys, rightKeys := node.SideKeys()
+	keyed := node
+	if alternatives := node.Alternatives(x.Query); alternatives != nil {
+		keyed = &plan.Join{Keys: alternatives}
+	}
+	leftKeys, rightKeys := keyed.SideKeys()
 	j := &joining{
 		Join: node, x: x, account: x.Query.Memory.Child(), budget: x.budget(),
-		left: newJoinSide(node.Left, leftKeys, len(node.Keys)), right: newJoinSide(node.Right, rightKeys, len(node.Keys)),
+		left: newJoinSide(node.Left, leftKeys, len(keyed.Keys)), right: newJoinSide(node.Right, rightKeys, len(keyed.Keys)),
 	}
 	defer j.account.Release()
 	defer j.file.Close()
@@ -75,7 +80,7 @@ func (x *Executor) join(ctx context.Context, node *plan.Join, into Consumer) err
 	if slices.ContainsFunc(built.all, func(b *buffer) bool { return b.spilled != nil }) {
 		return j.byPartition(ctx, built.all, into)
 	}
-	table, err := j.build(built.all)
+	table, err := j.build(ctx, built.all)
 	if err != nil || table.rows == 0 && !node.KeepLeft {
 		return err
 	}
@@ -118,7 +123,7 @@ func (j *joining) byPartition(ctx context.Context, built []*buffer, into Consume
 		return err
 	}
 	return j.x.eachPartition(ctx, partitionCount, into, func(partition int, emit vector.Emit) error {
-		table, err := j.build(partitionOf(right.all, partition))
+		table, err := j.build(ctx, partitionOf(right.all, partition))
 		if err != nil {
 			return err
 		}
@@ -142,11 +147,13 @@ func (j *joining) narrowProbeScan(table *joinTable) error {
 		condition := func(name string, args ...*expr.Expr) (*expr.Expr, error) {
 			return expr.NewCall(j.x.Query, name, args...)
 		}
-		values := table.block.Columns[j.right.keys[i]].Slice(nil, 0, table.rows)
-		low, high := extremes(values)
 		filter, column := j.x.runtimeFilter(j.Left, expr.Columns(key.Left)[0])
-		if filter == nil || low == nil {
+		if filter == nil {
 			continue
+		}
+		low, high, err := j.extremes(table.block.Columns[j.right.keys[i]].Slice(nil, 0, table.rows))
+		if err != nil {
+			return err
 		}
 		from, err := condition("greaterOrEquals", column.Ref(), expr.NewConstant(low))
 		if err != nil {
@@ -165,21 +172,25 @@ func (j *joining) narrowProbeScan(table *joinTable) error {
 	return nil
 }
 
-// extremes returns the least and greatest values of a flat vector, or nil if all are NULL.
-func extremes(v *vector.Vector) (low, high *vector.Vector) {
-	if v.Nulls != nil {
-		v = v.Take(nil, vector.SelectZeros(nil, v.Nulls))
-	}
-	if v = v.As(nil, v.Type.NotNull()); v.Len == 0 {
-		return nil, nil
-	}
-	least, most, compare := 0, 0, vector.Comparator(v, v)
-	for row := range v.Len {
-		if compare(row, least) < 0 {
-			least = row
-		} else if compare(row, most) > 0 {
-			most = row
+// extremes returns the least and greatest values of a flat vector.
+func (j *joining) extremes(v *vector.Vector) (low, high *vector.Vector, _ error) {
+	var arena vector.Arena
+	defer arena.Release()
+	var results [2]*vector.Vector
+	for i, name := range []string{"min", "max"} {
+		bound, err := aggregates.Resolve(j.x.Query, name, nil, []*types.Type{v.Type})
+		if err != nil {
+			return nil, nil, err
 		}
+		state := bound.New(nil)
+		state.Resize(1)
+		if err = state.Update(&arena, aggregates.Groups{Rows: v.Len}, []*vector.Vector{v}); err == nil {
+			results[i], err = state.Result(nil, []uint32{0})
+		}
+		if err != nil {
+			return nil, nil, err
+		}
+		results[i] = results[i].As(nil, v.Type.NotNull()).Clone()
 	}
-	return v.Slice(nil, least, least+1).Clone(), v.Slice(nil, most, most+1).Clone()
+	return results[0], results[1], nil
 }

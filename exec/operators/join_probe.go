@@ -15,15 +15,18 @@ import (
 // probe matches one worker's left rows against a table.
 type probe struct {
 	*joinTable
-	alive            func() error
-	emit             vector.Emit
-	cursor           *hashing.Cursor
-	residual         conditions
-	tested, produced []int // positions among the left columns followed by the right ones
-	arena, pairArena *vector.Arena
+	alive              func() error
+	emit               vector.Emit
+	cursor             *hashing.Cursor
+	alternativeCursors []*hashing.Cursor
+	residual           conditions
+	tested, produced   []int // positions among the left columns followed by the right ones
+	arena, pairArena   *vector.Arena
 
 	input       vector.Block
 	leftMatched []uint8
+	// rightRows holds each row of a small table without keys, for the residual conditions.
+	rightRows []vector.Block
 }
 
 func (t *joinTable) newProbe(ctx context.Context, w *Worker, emit vector.Emit) (_ vector.Emit, err error) {
@@ -34,6 +37,9 @@ func (t *joinTable) newProbe(ctx context.Context, w *Worker, emit vector.Emit) (
 	}
 	if t.table != nil {
 		p.cursor = t.table.Cursor()
+	}
+	for _, alternative := range t.alternatives {
+		p.alternativeCursors = append(p.alternativeCursors, alternative.table.Cursor())
 	}
 	p.residual, err = compileConditions(t.x.Query, tested, t.Residual)
 	return p.push, err
@@ -124,37 +130,35 @@ func (p *probe) emitPairs(a *vector.Arena, left, right []uint32, allLeft bool) e
 // kept, each row's pairs end with the row of defaults, so that rows come out in an order that blocks do not affect.
 func (p *probe) emitAllMatches(ids []uint32) (err error) {
 	p.leftMatched = vector.Zeros[uint8](p.arena, len(ids))
-	size := p.x.Query.BlockRows()
-	left, right := vector.Alloc[uint32](p.arena, size)[:0], vector.Alloc[uint32](p.arena, size)[:0]
-	add := func(row int, matches ...uint32) {
-		for _, match := range matches {
-			if left, right = append(left, uint32(row)), append(right, match); len(left) == size {
-				if err == nil {
-					err = p.settle(left, right)
-				}
-				left, right = left[:0], right[:0]
+	size, listed := p.x.Query.BlockRows(), 0
+	left, right := vector.Alloc[uint32](p.arena, size), vector.Alloc[uint32](p.arena, size)
+	add := func(row int, matches []uint32) {
+		for len(matches) > 0 && err == nil {
+			count := min(len(matches), size-listed)
+			lefts, rights := left[listed:][:count], right[listed:][:count]
+			for i, match := range matches[:count] {
+				lefts[i], rights[i] = uint32(row), match
+			}
+			if matches, listed = matches[count:], listed+count; listed == size {
+				err, listed = p.settle(left, right), 0
 			}
 		}
 	}
+	candidatesOf, defaults := p.candidates(ids), []uint32{uint32(p.rows)}
 	claimsAll := len(p.residual) == 0 && (p.OncePerRight || p.Anti && p.KeepRight)
 	for row := 0; row < len(ids) && err == nil; row++ {
-		candidates := ids[row : row+1]
-		if id := ids[row]; id == hashing.Missing {
-			candidates = nil
-		} else if p.offsets != nil {
-			candidates = p.byKey[p.offsets[id]:p.offsets[id+1]]
-		}
-		if len(candidates) > 0 && (!claimsAll || p.matched[candidates[0]].Load() == 0) {
-			add(row, candidates...)
+		var candidates []uint32
+		if candidates, err = candidatesOf(row); len(candidates) > 0 && (!claimsAll || p.matched[candidates[0]].Load() == 0) {
+			add(row, candidates)
 		}
 		if p.KeepLeft {
-			add(row, uint32(p.rows))
+			add(row, defaults)
 		}
 	}
 	if err != nil {
 		return err
 	}
-	return p.settle(left, right)
+	return p.settle(left[:listed], right[:listed])
 }
 
 // settle applies the residual conditions and the rule to listed pairs, and emits those that remain.
@@ -163,6 +167,9 @@ func (p *probe) settle(left, right []uint32) error {
 		return err
 	}
 	p.pairArena.Reset()
+	if p.IsInner() {
+		return p.settleInner(left, right)
+	}
 	matches, err := p.testResidual(left, right)
 	if err != nil {
 		return err
@@ -179,6 +186,19 @@ func (p *probe) settle(left, right []uint32) error {
 		kept += int(simd.Bit(wanted))
 	}
 	return p.emitPairs(p.pairArena, left[:kept], right[:kept], false)
+}
+
+func (p *probe) settleInner(left, right []uint32) error {
+	if len(p.residual) > 0 {
+		passed, err := p.residual.rowsMeeting(p.pairArena, p.pairs(p.pairArena, p.tested, left, right, false))
+		if err != nil {
+			return err
+		}
+		simd.Gather(left[:len(passed)], left, passed)
+		simd.Gather(right[:len(passed)], right, passed)
+		left, right = left[:len(passed)], right[:len(passed)]
+	}
+	return p.emitPairs(p.pairArena, left, right, false)
 }
 
 // testResidual returns the mask of the pairs that match.

@@ -1,6 +1,8 @@
 package operators
 
 import (
+	"cmp"
+	"context"
 	"slices"
 	"sync/atomic"
 
@@ -9,6 +11,7 @@ import (
 	"floegate/exec/memory"
 	"floegate/exec/plan"
 	"floegate/exec/simd"
+	"floegate/exec/sorting"
 	"floegate/exec/types"
 	"floegate/exec/vector"
 )
@@ -20,16 +23,34 @@ type joinTable struct {
 	rows    int
 	// block has one more row, of default values, for the left rows without a match.
 	block vector.Block
-	table *hashing.Table // nil without keys
-	// The rows of key k are byKey[offsets[k]:offsets[k+1]]. Both are nil if keys are unique, and key k is then row k.
-	byKey, offsets []uint32
-	matched        []atomic.Uint32
-	hasNullKey     []bool
+	keyIndex
+	// alternatives are set for a join without keys, if every match is found in one of them.
+	alternatives []keyIndex
+	matched      []atomic.Uint32
+	hasNullKey   []bool
 	// outputs holds the right columns in the encoding that is cheapest to take rows from and to compute on.
 	outputs []*vector.Vector
 }
 
-func (j *joining) build(buffers []*buffer) (*joinTable, error) {
+// keyIndex finds the rows that have a key.
+type keyIndex struct {
+	table *hashing.Table // nil without keys
+	// The rows of key k are byKey[offsets[k]:offsets[k+1]]. Both are nil if keys are unique, and key k is then row k.
+	byKey, offsets []uint32
+}
+
+// rowsOf takes the number of a key, or Missing, as a slice of one.
+func (k *keyIndex) rowsOf(id []uint32) []uint32 {
+	switch {
+	case id[0] == hashing.Missing:
+		return nil
+	case k.offsets == nil:
+		return id
+	}
+	return k.byKey[k.offsets[id[0]]:k.offsets[id[0]+1]]
+}
+
+func (j *joining) build(ctx context.Context, buffers []*buffer) (*joinTable, error) {
 	t := &joinTable{joining: j, account: j.account.Child()}
 	all, err := concatenate(j.right.types, t.account, buffers...)
 	if err != nil {
@@ -41,47 +62,57 @@ func (j *joining) build(buffers []*buffer) (*joinTable, error) {
 	}
 	t.block = all.Block()
 	t.block.Rows++
-	t.index()
 	if j.KeepRight || j.OncePerRight {
 		t.matched = memory.Make[atomic.Uint32](t.account, t.rows+1)
 	}
 	used := append(j.Columns(), expr.Columns(j.Residual...)...)
 	t.outputs = make([]*vector.Vector, len(j.right.columns))
-	for i, column := range j.right.columns {
-		if expr.Position(used, column.ID) >= 0 {
+	err = j.x.each(ctx, 1+len(t.outputs), func(task int) error {
+		if i := task - 1; i < 0 {
+			t.indexKeys()
+		} else if expr.Position(used, j.right.columns[i].ID) >= 0 {
 			t.outputs[i] = t.encode(t.block.Columns[i])
 		}
-	}
-	return t, t.account.Check()
+		return nil
+	})
+	return t, cmp.Or(err, t.account.Check())
 }
 
 func (t *joinTable) keep(rows []uint32) []uint32 {
 	return append(memory.Scratch[uint32](t.account, len(rows))[:0], rows...)
 }
 
-func (t *joinTable) index() {
+func (t *joinTable) indexKeys() {
+	own := t.right.keys[:len(t.Keys)]
+	for _, key := range t.block.Pick(own).Slice(nil, 0, t.rows).Columns {
+		t.hasNullKey = append(t.hasNullKey, simd.Any(key.Nulls))
+	}
+	if t.keyIndex = t.index(own); t.Asof != nil {
+		sorting.OrderRuns(t.account, []sorting.Key{{Values: t.right.asof(t.block)}}, t.byKey, t.offsets)
+	}
+	for _, alternative := range t.right.keys[len(own):] {
+		t.alternatives = append(t.alternatives, t.index([]int{alternative}))
+	}
+}
+
+func (t *joinTable) index(columns []int) (k keyIndex) {
 	var arena vector.Arena
 	defer arena.Release()
-	ids, count := vector.Zeros[uint32](&arena, t.rows), 1
-	if len(t.Keys) > 0 {
-		keys := t.block.Pick(t.right.keys).Slice(&arena, 0, t.rows)
-		for _, key := range keys.Columns {
-			t.hasNullKey = append(t.hasNullKey, simd.Any(key.Nulls))
-		}
-		t.table = hashing.New(keys.Types(), t.account)
-		ids, count = t.table.Insert(&arena, keys.Columns), t.table.Len()
-		if t.table.Freeze(); count == t.rows && t.Asof == nil {
-			return
+	var ids []uint32
+	count := 1
+	if len(columns) == 0 {
+		ids = vector.Zeros[uint32](&arena, t.rows)
+	} else {
+		keys := t.block.Pick(columns).Slice(&arena, 0, t.rows)
+		k.table = hashing.New(keys.Types(), t.account)
+		ids, count = k.table.Insert(&arena, keys.Columns), k.table.Len()
+		if k.table.Freeze(); count == t.rows && t.Asof == nil {
+			return k
 		}
 	}
 	rows, offsets := hashing.Bucket(&arena, ids, count)
-	t.byKey, t.offsets = t.keep(rows), t.keep(offsets)
-	if t.Asof != nil {
-		compare := vector.Comparator(t.right.asof(t.block), t.right.asof(t.block))
-		for key := range count {
-			slices.SortStableFunc(t.byKey[offsets[key]:offsets[key+1]], func(a, b uint32) int { return compare(int(a), int(b)) })
-		}
-	}
+	k.byKey, k.offsets = t.keep(rows), t.keep(offsets)
+	return k
 }
 
 // encode turns a column of strings into a dictionary, if they are few or each is likely to be used many times.

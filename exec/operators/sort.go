@@ -68,7 +68,7 @@ func (x *Executor) sort(ctx context.Context, node *plan.Sort, into Consumer) err
 	defer file.Close()
 	o, cutoff := newOrdering(node.Columns(), node.Keys), x.newThreshold(node)
 	var workers lanes[*sortLane]
-	err := x.Run(ctx, node.Input, func(w *Worker) (vector.Emit, error) {
+	err := x.shortlist(ctx, node.Input, node.TopBy, node.Keys, node.Top, func(w *Worker) (vector.Emit, error) {
 		lane := workers.add(&sortLane{ordering: o, parent: account, keep: node.End(), rows: newBuffer(o.types, account)})
 		filter, arena := cutoff.newFilter(), w.Arena()
 		return func(block vector.Block) error {

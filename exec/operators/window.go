@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"floegate/exec/hashing"
 	"floegate/exec/memory"
 	"floegate/exec/plan"
 	"floegate/exec/sorting"
@@ -26,7 +27,7 @@ func (x *Executor) window(ctx context.Context, node *plan.Window, into Consumer)
 	o := newOrdering(node.Input.Columns(), append(keys, node.OrderBy...))
 	var first lanes[*buffer]
 	var divided lanes[*partitions]
-	err := x.Run(ctx, node.Input, func(w *Worker) (vector.Emit, error) {
+	err := x.shortlist(ctx, node.Input, node.PartitionBy, node.OrderBy, node.Top, func(w *Worker) (vector.Emit, error) {
 		rows, arena := first.add(newBuffer(o.types, account)), w.Arena()
 		var parts *partitions
 		divide := func(block vector.Block) error {
@@ -50,7 +51,7 @@ func (x *Executor) window(ctx context.Context, node *plan.Window, into Consumer)
 	}
 	if divided.all == nil {
 		return x.Work(ctx, into, func(_ *Worker, emit vector.Emit) error {
-			return x.computeWindows(node, o, account, first.all, x.Query.Threads(), emit)
+			return x.computeWindows(node, o, account, first.all, x.sortPartitions, emit)
 		})
 	}
 	for _, rows := range first.all {
@@ -59,12 +60,41 @@ func (x *Executor) window(ctx context.Context, node *plan.Window, into Consumer)
 		}
 	}
 	return x.eachPartition(ctx, partitionCount, into, func(partition int, emit vector.Emit) error {
-		return x.computeWindows(node, o, account, partitionOf(divided.all, partition), 1, emit)
+		return x.computeWindows(node, o, account, partitionOf(divided.all, partition), hashPartitions, emit)
 	})
 }
 
+// arranger returns an order in which each window partition is together and sorted, and where each starts in it.
+type arranger func(a *vector.Arena, account *memory.Account, rows int, partitionBy, orderBy []sorting.Key) (order, starts []uint32)
+
+func (x *Executor) sortPartitions(a *vector.Arena, account *memory.Account, rows int, partitionBy, orderBy []sorting.Key) (order, starts []uint32) {
+	keys, whole := slices.Concat(partitionBy, orderBy), []uint32{0, uint32(rows)}
+	if len(keys) == 0 {
+		return vector.Sequence(a, 0, rows), whole
+	}
+	order = sorting.Order(account, keys, 0, rows, x.Query.Threads())
+	for i, key := range partitionBy {
+		keys[i].Values = key.Values.Take(a, order)
+	}
+	return order, windows.Split(a, whole, keys[:len(partitionBy)])
+}
+
+func hashPartitions(a *vector.Arena, account *memory.Account, rows int, partitionBy, orderBy []sorting.Key) (order, starts []uint32) {
+	keys := vector.Block{Rows: rows}
+	for _, key := range partitionBy {
+		keys.Columns = append(keys.Columns, key.Values)
+	}
+	table, ids := hashing.New(keys.Types(), account), vector.Alloc[uint32](a, rows)
+	for from := 0; from < rows; from += smallWindow / 2 {
+		copy(ids[from:], table.Insert(a, keys.Slice(a, from, min(from+smallWindow/2, rows)).Columns))
+	}
+	order, starts = hashing.Bucket(a, ids, table.Len())
+	sorting.OrderRuns(account, orderBy, order, starts)
+	return order, starts
+}
+
 // computeWindows sorts whole partitions and emits them with the calls' results.
-func (x *Executor) computeWindows(node *plan.Window, o ordering, parent *memory.Account, buffers []*buffer, threads int, emit vector.Emit) error {
+func (x *Executor) computeWindows(node *plan.Window, o ordering, parent *memory.Account, buffers []*buffer, arrange arranger, emit vector.Emit) error {
 	account := parent.Child()
 	defer account.Release()
 	all, err := concatenate(o.types, account, buffers...)
@@ -73,12 +103,11 @@ func (x *Executor) computeWindows(node *plan.Window, o ordering, parent *memory.
 	}
 	var arena vector.Arena
 	defer arena.Release()
-	block := all.Block()
-	if len(o.keys) > 0 {
-		block = block.Take(&arena, sorting.Order(account, o.of(block), 0, block.Rows, threads))
-	}
-	keys, input := o.of(block), node.Input.Columns()
-	rows := windows.NewRows(x.Query, &arena, account, block.Rows, keys[:len(node.PartitionBy)], keys[len(node.PartitionBy):])
+	block, input, partitionKeys := all.Block(), node.Input.Columns(), len(node.PartitionBy)
+	keys := o.of(block)
+	order, starts := arrange(&arena, account, block.Rows, keys[:partitionKeys], keys[partitionKeys:])
+	block = block.Take(&arena, order)
+	rows := windows.NewRows(x.Query, &arena, account, starts, o.of(block)[partitionKeys:])
 	results := make([]*vector.Vector, len(node.Calls))
 	for i, call := range node.Calls {
 		if results[i], err = rows.Compute(call, block.Pick(plan.Positions(input, call.Args)).Columns); err != nil {

@@ -141,7 +141,7 @@ func compileLoop(tree *syntax.Regexp, next *step) *step {
 	switch {
 	case body == nil || canBeEmpty(tree.Sub[0]):
 		return nil
-	case classOf(tree.Sub[0]) != nil && classOf(tree.Sub[0]).endsBefore(next):
+	case classOf(tree.Sub[0]) != nil && (classOf(tree.Sub[0]).endsBefore(next) || next.first().op == accept && tree.Flags&syntax.NonGreedy == 0):
 		*loop = step{op: sweep, class: classOf(tree.Sub[0]), next: next}
 	case classOf(tree.Sub[0]) != nil && tree.Flags&syntax.NonGreedy == 0:
 		*loop = step{op: run, class: classOf(tree.Sub[0]), next: next}

@@ -49,7 +49,10 @@ func (m *machine) search(start *step, anchored bool, text []byte, at int) bool {
 		} else if at == len(text) {
 			return false
 		}
-		_, size := utf8.DecodeRune(text[at:])
+		size := 1
+		if text[at] >= utf8.RuneSelf {
+			_, size = utf8.DecodeRune(text[at:])
+		}
 		at += size
 	}
 	return false
@@ -171,6 +174,9 @@ func (c *class) span(text []byte) (size int) {
 	for {
 		for size < len(text) && text[size] < utf8.RuneSelf && c.ascii[text[size]] {
 			size++
+		}
+		if size == len(text) || text[size] < utf8.RuneSelf {
+			return size
 		}
 		next := c.match(text[size:])
 		if size += next; next == 0 {

@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"regexp/syntax"
 	"slices"
+	"unicode/utf8"
 
 	"floegate/exec/fault"
 	"floegate/exec/simd"
@@ -25,6 +26,8 @@ type Regexp struct {
 	required     [][]byte
 	onlyLiterals bool
 	machine      machine
+	// run is set if the expression is nothing but one or more characters of that class.
+	run *class
 	// standard is Go's form of the expression, and afterByte the same after one byte of context.
 	standard, afterByte *regexp.Regexp
 }
@@ -44,6 +47,9 @@ func Compile(expression string) (*Regexp, error) {
 	if r.start != nil {
 		r.start.markOpeners(&r.machine.openers, map[*step]bool{})
 	}
+	if tree.Op == syntax.OpPlus && tree.Flags&syntax.NonGreedy == 0 {
+		r.run = classOf(tree.Sub[0])
+	}
 	r.endAnchored = tree.Op == syntax.OpConcat && tree.Sub[len(tree.Sub)-1].Op == syntax.OpEndText
 	r.anchored = r.start != nil && r.start.first().op == assert && r.start.first().condition == syntax.EmptyBeginText
 	return r, nil
@@ -61,6 +67,9 @@ func (r *Regexp) Matches(text []byte) bool { return r.Find(text, 0) != nil }
 // Find returns the first match at or after from, as the start and end of the whole and then of each group, which are -1
 // for a group that took no part. It returns nil if there is none. The next call overwrites the result.
 func (r *Regexp) Find(text []byte, from int) []int {
+	if r.run != nil {
+		return r.findRun(text, from)
+	}
 	if r.anchored && from > 0 || !r.anchored && len(r.required) == 1 && (r.start == nil || r.start.first().op != literal) && simd.Index(text[from:], r.required[0]) < 0 {
 		return nil
 	}
@@ -72,6 +81,22 @@ func (r *Regexp) Find(text []byte, from int) []int {
 		}
 	}
 	return r.findStandard(text, from)
+}
+
+func (r *Regexp) findRun(text []byte, at int) []int {
+	for class := r.run; at < len(text); {
+		size, member := 1, class.ascii[text[at]%utf8.RuneSelf]
+		if text[at] >= utf8.RuneSelf {
+			_, size = utf8.DecodeRune(text[at:])
+			member = class.match(text[at:]) > 0
+		}
+		if member {
+			r.machine.groups[0], r.machine.groups[1] = at, at+size+class.span(text[at+size:])
+			return r.machine.groups
+		}
+		at += size
+	}
+	return nil
 }
 
 func (r *Regexp) findStandard(text []byte, from int) []int {

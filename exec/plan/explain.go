@@ -87,7 +87,8 @@ func (j *Join) String() string {
 
 func (w *Window) String() string {
 	return "Window " + list(w.Calls, WindowCall.String) +
-		clause("partition", names(w.PartitionBy)) + clause("order", list(w.OrderBy, SortKey.String))
+		clause("partition", names(w.PartitionBy)) + clause("order", list(w.OrderBy, SortKey.String)) +
+		when(w.Top > 0, fmt.Sprint(" top: ", w.Top))
 }
 
 func (v *Values) String() string    { return fmt.Sprint("Values rows: ", v.Rows.Rows) }

@@ -109,3 +109,25 @@ func (j *Join) AddCondition(q *query.Context, condition *expr.Expr) {
 	}
 	j.Residual = append(j.Residual, condition)
 }
+
+// Alternatives returns, for a join without keys, several of which every match meets one, as for `ON a = b OR c = d`.
+func (j *Join) Alternatives(q *query.Context) []JoinKey {
+	if len(j.Keys) > 0 || j.Asof != nil {
+		return nil
+	}
+	for _, condition := range j.Residual {
+		var keys []JoinKey
+		branches := expr.Disjuncts(condition)
+		for _, branch := range branches {
+			alone := Join{Left: j.Left, Right: j.Right}
+			for _, conjunct := range expr.Conjuncts(branch) {
+				alone.AddCondition(q, conjunct)
+			}
+			keys = append(keys, alone.Keys[:min(len(alone.Keys), 1)]...)
+		}
+		if len(keys) == len(branches) {
+			return keys
+		}
+	}
+	return nil
+}

@@ -155,6 +155,9 @@ type Sort struct {
 	Unary
 	Keys []SortKey
 	Range
+	// Top, if positive, says that only that many first rows for each value of TopBy are needed.
+	Top   int64
+	TopBy []expr.Column
 }
 
 // Limit produces a range of its input, and then any rows that equal the last one in the Ties columns.

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"math"
 
+	"floegate/exec/simd"
 	"floegate/exec/types"
 	"floegate/exec/vector"
 )
@@ -27,7 +28,32 @@ const (
 	isNull
 )
 
-func (k Key) hasGaps() bool { return k.Values.Nulls != nil || k.Values.Type.IsFloat() }
+// gaps returns the mask of the rows that are NaN or NULL, or nil if there are none.
+func (k Key) gaps() (mask []uint8) {
+	v := k.Values
+	if v.Nulls != nil && simd.Any(v.Nulls) {
+		mask = v.Nulls
+	}
+	switch v.Type.Layout() {
+	case types.F32:
+		return withNaNs(mask, vector.Values[float32](v))
+	case types.F64:
+		return withNaNs(mask, vector.Values[float64](v))
+	}
+	return mask
+}
+
+func withNaNs[T types.Float](nulls []uint8, values []T) []uint8 {
+	if total := simd.Sum[float64](values); !math.IsNaN(total) {
+		return nulls
+	}
+	mask := make([]uint8, len(values))
+	copy(mask, nulls)
+	for row, value := range values {
+		mask[row] |= simd.Bit(value != value)
+	}
+	return mask
+}
 
 func (k Key) class(row int) uint64 {
 	switch {
@@ -57,18 +83,27 @@ func (k Key) after(d digit, word uint64) digit {
 	return digit{key: d.key + 1}
 }
 
-func (k Key) fill(words []uint64, rows []uint32, part int) {
-	v, flip := k.Values, k.flip(part)
-	switch layout := v.Type.Layout(); {
-	case part == 0:
-		for i, row := range rows {
+// fillClasses gives part 0.
+func (k Key) fillClasses(words []uint64, rows []uint32, gaps []uint8) {
+	flip := k.flip(0)
+	for i, row := range rows {
+		if words[i] = isValue ^ flip; gaps[row] != 0 {
 			words[i] = k.class(int(row)) ^ flip
 		}
-	case layout == types.Bytes:
+	}
+}
+
+// fill gives a later part.
+func (k Key) fill(words []uint64, rows []uint32, part int) {
+	v, flip := k.Values, k.flip(part)
+	switch layout := v.Type.Layout(); layout {
+	case types.Bytes:
+		skipped := uint32(part-1) * bytesPerWord
 		for i, row := range rows {
-			words[i] = stringWord(v.Bytes(int(row))[(part-1)*bytesPerWord:]) ^ flip
+			start := v.Starts[row] + skipped
+			words[i] = stringWord(v.Data[start:], v.Ends[row]-start) ^ flip
 		}
-	case layout == types.I128:
+	case types.I128:
 		for i, row := range rows {
 			value := vector.Values[types.Int128](v)[row]
 			words[i] = [...]uint64{uint64(value.Hi) ^ signBit, value.Lo}[part-1] ^ flip
@@ -103,13 +138,14 @@ func floatWords[T types.Float](words []uint64, v *vector.Vector, rows []uint32, 
 	}
 }
 
-func stringWord(rest []byte) uint64 {
-	if len(rest) > bytesPerWord {
-		return binary.BigEndian.Uint64(rest)&^0xFF | 8
+// stringWord takes the text that starts with a string of that size.
+func stringWord(text []byte, size uint32) uint64 {
+	if len(text) < 8 {
+		var padded [8]byte
+		copy(padded[:], text)
+		text = padded[:]
 	}
-	var padded [8]byte
-	copy(padded[:], rest)
-	return binary.BigEndian.Uint64(padded[:]) | uint64(len(rest))
+	return binary.BigEndian.Uint64(text)&^(math.MaxUint64>>(8*min(size, bytesPerWord)&63)) | uint64(min(size, 8))
 }
 
 // Compare orders row i of a and row j of b, which are keys of the same types and directions.

@@ -28,6 +28,7 @@ const (
 
 type sorter struct {
 	keys             []Key
+	gaps             [][]uint8 // by key
 	from, to         int
 	rows, spareRows  []uint32
 	words, spareWord []uint64
@@ -38,39 +39,72 @@ type sorter struct {
 // Order returns the row numbers at positions from to to-1 of the sorted order, doing no more work than those need.
 // The sort is stable, and uses up to that many goroutines. The result is charged to the account.
 func Order(account *memory.Account, keys []Key, from, to, threads int) []uint32 {
-	n := keys[0].Values.Len
-	s := sorter{
-		keys: keys, from: from, to: to, helpers: make(chan struct{}, threads-1),
-		rows: memory.Scratch[uint32](account, n), spareRows: memory.Scratch[uint32](account, n),
-		words: memory.Scratch[uint64](account, n), spareWord: memory.Scratch[uint64](account, n),
+	rows := memory.Scratch[uint32](account, keys[0].Values.Len)
+	for i := range rows {
+		rows[i] = uint32(i)
 	}
-	for i := range s.rows {
-		s.rows[i] = uint32(i)
+	s := sorter{keys: keys, rows: rows, from: from, to: to, helpers: make(chan struct{}, threads-1)}
+	s.sortRuns(account, []uint32{0, uint32(len(rows))})
+	return rows[from:to]
+}
+
+// OrderRuns sorts each rows[offsets[i]:offsets[i+1]] in place.
+func OrderRuns(account *memory.Account, keys []Key, rows, offsets []uint32) {
+	if len(keys) > 0 {
+		(&sorter{keys: keys, rows: rows, to: len(rows)}).sortRuns(account, offsets)
 	}
-	s.sortByDigit(0, n, digit{})
+}
+
+func (s *sorter) sortRuns(account *memory.Account, offsets []uint32) {
+	n := len(s.rows)
+	s.spareRows, s.words, s.spareWord = memory.Scratch[uint32](account, n), memory.Scratch[uint64](account, n), memory.Scratch[uint64](account, n)
+	for _, key := range s.keys {
+		s.gaps = append(s.gaps, key.gaps())
+	}
+	d, filled := s.fillWords(0, n, digit{})
+	for i, end := range offsets[1:] {
+		switch low, high := int(offsets[i]), int(end); {
+		case s.isSettled(low, high):
+		case filled:
+			s.sortWords(low, high, d)
+		default:
+			s.sortByDigit(low, high, d)
+		}
+	}
 	s.running.Wait()
 	memory.Free(account, s.spareRows)
 	memory.Free(account, s.words)
 	memory.Free(account, s.spareWord)
-	return s.rows[from:to]
 }
 
 func (s *sorter) isSettled(low, high int) bool { return high-low < 2 || high <= s.from || low >= s.to }
+
+// fillWords reads the first digit from d on that can tell rows apart. It reports false if they must be compared whole.
+func (s *sorter) fillWords(low, high int, d digit) (_ digit, filled bool) {
+	key, gaps := s.keys[d.key], s.gaps[d.key]
+	if d.part == 0 && gaps == nil {
+		d.part++
+	}
+	switch {
+	case d.part == 0:
+		key.fillClasses(s.words[low:high], s.rows[low:high], gaps)
+	case key.Values.Type.IsContainer() || d.part > maxParts:
+		return d, false
+	default:
+		key.fill(s.words[low:high], s.rows[low:high], d.part)
+	}
+	return d, true
+}
 
 func (s *sorter) sortByDigit(low, high int, d digit) {
 	if d.key == len(s.keys) || s.isSettled(low, high) {
 		return
 	}
-	key, rows := s.keys[d.key], s.rows[low:high]
-	if d.part == 0 && !key.hasGaps() {
-		d.part++
-	}
-	if d.part > 0 && (key.Values.Type.IsContainer() || d.part > maxParts) {
-		slices.SortStableFunc(rows, func(i, j uint32) int { return Compare(s.keys[d.key:], int(i), s.keys[d.key:], int(j)) })
+	if d, filled := s.fillWords(low, high, d); filled {
+		s.sortWords(low, high, d)
 		return
 	}
-	key.fill(s.words[low:high], rows, d.part)
-	s.sortWords(low, high, d)
+	slices.SortStableFunc(s.rows[low:high], func(i, j uint32) int { return Compare(s.keys[d.key:], int(i), s.keys[d.key:], int(j)) })
 }
 
 func (s *sorter) sortWords(low, high int, d digit) {

@@ -3,6 +3,7 @@ package vector
 import (
 	"encoding/binary"
 	"math"
+	"slices"
 	"unsafe"
 
 	"floegate/exec/fault"
@@ -170,8 +171,8 @@ func (b *Builder) AppendRange(v *Vector, from, to int) {
 		b.AppendRows(v.Base, v.Codes[from:to])
 		return
 	case Constant:
-		for range to - from {
-			b.AppendRow(v.Base, 0)
+		for ; from < to; from += gatherBatch {
+			b.AppendRows(v.Base, firstRows[:min(gatherBatch, to-from)])
 		}
 		return
 	}
@@ -199,25 +200,47 @@ func (b *Builder) AppendRange(v *Vector, from, to int) {
 	}
 }
 
+// gatherBatch is how many rows are looked up at a time, on the stack.
+const gatherBatch = 128
+
+var firstRows [gatherBatch]uint32
+
 // AppendRows adds the given rows of a vector of the same layout.
 func (b *Builder) AppendRows(v *Vector, rows []uint32) {
-	width := b.typ.Layout().Width()
-	if v.Encoding != Flat || b.typ.IsContainer() {
+	switch {
+	case v.Encoding == Dictionary:
+		var codes [gatherBatch]uint32
+		for from := 0; from < len(rows); from += gatherBatch {
+			codes := codes[:min(gatherBatch, len(rows)-from)]
+			simd.Gather(codes, v.Codes, rows[from:])
+			b.AppendRows(v.Base, codes)
+		}
+	case v.Encoding == Constant || b.typ.IsContainer():
 		for _, row := range rows {
 			b.AppendRow(v, int(row))
 		}
-		return
+	default:
+		b.gather(v, rows)
 	}
+}
+
+func (b *Builder) gather(v *Vector, rows []uint32) {
 	if v.Nulls != nil && b.typ.Nullable {
 		b.nulls = memory.Extend(b.account, b.nulls, b.rows+len(rows))
 		simd.Gather(b.nulls[b.rows:], v.Nulls, rows)
 	}
-	if width == 0 {
-		b.gatherText(v, rows)
+	if width := b.typ.Layout().Width(); width > 0 {
+		gatherFixed(&Vector{Len: len(rows), Data: b.extendData(len(rows) * width)}, v, rows)
+		b.rows += len(rows)
 		return
 	}
-	gatherFixed(&Vector{Len: len(rows), Data: b.extendData(len(rows) * width)}, v, rows)
-	b.rows += len(rows)
+	var starts, ends [gatherBatch]uint32
+	for from := 0; from < len(rows); from += gatherBatch {
+		count := min(gatherBatch, len(rows)-from)
+		simd.Gather(starts[:count], v.Starts, rows[from:])
+		simd.Gather(ends[:count], v.Ends, rows[from:])
+		b.appendText(v.Data, starts[:count], ends[:count])
+	}
 }
 
 // Bytes returns a row of the Bytes layout, valid until the next append.
@@ -231,47 +254,23 @@ func (b *Builder) Reserve(rows int) {
 	}
 }
 
-func (b *Builder) gatherText(v *Vector, rows []uint32) {
-	const short = 32 // copied whole, which needs no call and no branch on the length
-	at, size := len(b.data), 0
-	for _, row := range rows {
-		size += int(v.Ends[row] - v.Starts[row])
-	}
-	checkOffset(at + size)
-	b.extendData(size + short)
-	out, offsets := b.data, memory.Grow(b.account, b.offsets, len(rows))
-	for _, row := range rows {
-		text, size := v.Data[v.Starts[row]:], int(v.Ends[row]-v.Starts[row])
-		if size <= short && len(text) >= short {
-			head := [short]byte(text)
-			*(*[short]byte)(out[at:]) = head
-		} else {
-			copy(out[at:], text[:size])
-		}
-		at += size
-		offsets = append(offsets, uint32(at))
-	}
-	b.data, b.offsets, b.rows = out[:at], offsets, b.rows+len(rows)
-}
-
 func (b *Builder) appendText(data []byte, starts, ends []uint32) {
-	size, adjacent := 0, true
-	for i, start := range starts {
-		size += int(ends[i] - start)
-		adjacent = adjacent && int(ends[i]-starts[0]) == size
+	if len(starts) == 0 {
+		return
 	}
-	at := len(b.data)
+	at, size, last := len(b.data), int(simd.Span(starts, ends)), len(starts)-1
 	checkOffset(at + size)
-	if out := b.extendData(size); adjacent && size > 0 {
-		copy(out, data[starts[0]:])
+	b.offsets = memory.Grow(b.account, b.offsets, len(starts))[:len(b.offsets)+len(starts)]
+	offsets := b.offsets[len(b.offsets)-len(starts):]
+	if b.rows += len(starts); slices.Equal(starts[1:], ends[:last]) {
+		copy(b.extendData(size), data[starts[0]:])
+		simd.Widen(offsets, ends, uint32(at)-starts[0])
+		return
 	}
-	b.offsets = memory.Grow(b.account, b.offsets, len(starts))
+	out := memory.Grow(b.account, b.data, size+simd.Slack)
 	for i, start := range starts {
-		if !adjacent {
-			copy(b.data[at:], data[start:ends[i]])
-		}
-		at += int(ends[i] - start)
-		b.offsets = append(b.offsets, uint32(at))
+		out = simd.Append(out, data, start, ends[i])
+		offsets[i] = uint32(len(out))
 	}
-	b.rows += len(starts)
+	b.data = out
 }

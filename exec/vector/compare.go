@@ -74,23 +74,35 @@ func (v *Vector) AppendKey(key []byte, row int) []byte {
 
 // Comparator returns Compare for two flat vectors, with the choice of layout made once.
 func Comparator(a, b *Vector) func(i, j int) int {
-	if a.Nulls == nil && b.Nulls == nil {
-		switch a.Type.Layout() {
-		case types.Bytes:
-			return func(i, j int) int { return bytes.Compare(a.Bytes(i), b.Bytes(j)) }
-		case types.I32:
-			return compareValues(Values[int32](a), Values[int32](b))
-		case types.U32:
-			return compareValues(Values[uint32](a), Values[uint32](b))
-		case types.I64:
-			return compareValues(Values[int64](a), Values[int64](b))
-		case types.U64:
-			return compareValues(Values[uint64](a), Values[uint64](b))
-		}
+	layout := a.Type.Layout()
+	if layout >= types.List || layout == types.I128 {
+		return func(i, j int) int { return Compare(a, i, b, j) }
 	}
-	return func(i, j int) int { return Compare(a, i, b, j) }
+	compare := comparators[layout](a, b)
+	if a.Nulls == nil && b.Nulls == nil {
+		return compare
+	}
+	return func(i, j int) int {
+		if x, y := a.Nulls != nil && a.Nulls[i] != 0, b.Nulls != nil && b.Nulls[j] != 0; x || y {
+			return int(simd.Bit(x)) - int(simd.Bit(y))
+		}
+		return compare(i, j)
+	}
 }
 
-func compareValues[T types.Integer](a, b []T) func(i, j int) int {
-	return func(i, j int) int { return cmp.Compare(a[i], b[j]) }
+var comparators = [...]func(a, b *Vector) func(i, j int) int{
+	types.U8: compareValues[uint8], types.U16: compareValues[uint16], types.U32: compareValues[uint32], types.U64: compareValues[uint64],
+	types.I8: compareValues[int8], types.I16: compareValues[int16], types.I32: compareValues[int32], types.I64: compareValues[int64],
+	types.F32: compareValues[float32], types.F64: compareValues[float64],
+	types.Bytes: func(a, b *Vector) func(i, j int) int {
+		return func(i, j int) int { return bytes.Compare(a.Bytes(i), b.Bytes(j)) }
+	},
+}
+
+func compareValues[T types.Number](a, b *Vector) func(i, j int) int {
+	xs, ys := Values[T](a), Values[T](b)
+	return func(i, j int) int {
+		x, y := xs[i], ys[j]
+		return int(simd.Bit(x > y)) - int(simd.Bit(x < y)) + int(simd.Bit(x != x)) - int(simd.Bit(y != y)) // NaN is last
+	}
 }

@@ -184,7 +184,11 @@ func SelectZeros(a *Arena, mask []uint8) []uint32 {
 
 // Scatter is the inverse of Take: it returns total rows, with row i of v at rows[i] and the default value elsewhere.
 func (v *Vector) Scatter(a *Arena, rows []uint32, total int) *Vector {
+	if v.Type.Kind == types.String {
+		return v.Unwrap(a).scatterText(a, rows, total)
+	}
 	b := NewBuilder(v.Type, nil)
+	b.Reserve(v.Len + 1)
 	b.AppendDefault()
 	b.Append(v)
 	positions := Zeros[uint32](a, total)
@@ -194,15 +198,34 @@ func (v *Vector) Scatter(a *Arena, rows []uint32, total int) *Vector {
 	return b.Vector().Take(a, positions)
 }
 
-// Parents returns, for each element of a list with these offsets, the row that it belongs to.
-func Parents(a *Arena, offsets []uint32) []uint32 {
-	parents := Alloc[uint32](a, int(offsets[len(offsets)-1]))
-	for row, end := range offsets[1:] {
-		for at := offsets[row]; at < end; at++ {
-			parents[at] = uint32(row)
+func (v *Vector) scatterText(a *Arena, rows []uint32, total int) *Vector {
+	out := a.Header(Vector{Type: v.Type, Len: total, Data: v.Data, Starts: Zeros[uint32](a, total), Ends: Zeros[uint32](a, total)})
+	for i, row := range rows {
+		out.Starts[row], out.Ends[row] = v.Starts[i], v.Ends[i]
+	}
+	if v.Type.Nullable {
+		out.Nulls = Alloc[uint8](a, total)
+		simd.Fill(out.Nulls, 1)
+		for i, row := range rows {
+			out.Nulls[row] = simd.Bit(v.Nulls != nil && v.Nulls[i] != 0)
 		}
 	}
-	return parents
+	return out
+}
+
+// Parents returns, for each element of a list with these offsets, the row that it belongs to.
+func Parents(a *Arena, offsets []uint32) []uint32 {
+	// Marking where rows end and summing the marks needs no branch on their sizes.
+	count := int(offsets[len(offsets)-1])
+	parents, row := Zeros[uint32](a, count+1), uint32(0)
+	for _, end := range offsets[1:] {
+		parents[end]++
+	}
+	for at, ended := range parents {
+		row += ended
+		parents[at] = row
+	}
+	return parents[:count]
 }
 
 func mapVectors(vectors []*Vector, f func(*Vector) *Vector) []*Vector {

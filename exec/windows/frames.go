@@ -40,12 +40,22 @@ func (r *Rows) aggregate(call plan.WindowCall, args []*vector.Vector) (*vector.V
 		for _, first := range r.partitions[:len(r.partitions)-1] {
 			restarts[groups[first]] = 1
 		}
-		state = f.prefixes(f.stateOfRuns(groups, args), restarts)
+		starts, start := vector.Alloc[uint32](r.arena, len(restarts)), uint32(0)
+		for group, restart := range restarts {
+			start = max(start, uint32(group)*uint32(restart))
+			starts[group] = start
+		}
+		if state = f.stateOfRuns(groups, args); !aggregates.Slide(state, starts, vector.Sequence(r.arena, 1, len(starts)+1)) {
+			state = f.prefixes(state, restarts)
+		}
 	default:
 		groups = vector.Sequence(r.arena, 0, r.count)
 		starts, ends := r.frames(frame)
-		state = f.newState(r.count)
-		f.addRanges(state, f.stateOfRuns(groups, args), r.count, starts, ends, groups)
+		if state = f.stateOfRuns(groups, args); !slices.IsSorted(starts) || !slices.IsSorted(ends) || !aggregates.Slide(state, starts, ends) {
+			ofRows := state
+			state = f.newState(r.count)
+			f.addRanges(state, ofRows, r.count, starts, ends, groups)
+		}
 	}
 	if f.err != nil {
 		return nil, f.err
@@ -92,7 +102,7 @@ func (f *framer) merge(into, source aggregates.State, m moves) {
 // pairs of states and fills in the rest, so the work is linear and every step is a vectorised merge.
 func (f *framer) prefixes(state aggregates.State, restarts []uint8) aggregates.State {
 	count := len(restarts)
-	if count == 1 || aggregates.Accumulate(state, restarts) {
+	if count == 1 {
 		return state
 	}
 	var pairing, earlier, own moves

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"floegate/exec/fault"
+	"floegate/exec/functions/scalar"
 	"floegate/exec/plan"
 	"floegate/exec/types"
 	"floegate/exec/vector"
@@ -129,10 +130,14 @@ func (r *Rows) pick(frame plan.Frame, args []*vector.Vector, leastOffset int64, 
 	}
 	starts, ends := r.frames(frame)
 	rows := vector.Alloc[uint32](r.arena, r.count)
+	var offsets []int64
+	if len(args) > 1 {
+		offsets = scalar.Numbers[int64](r.arena, args[1])
+	}
 	for row := range rows {
 		offset := int64(1)
-		if len(args) > 1 {
-			offset = args[1].Int(row)
+		if offsets != nil {
+			offset = offsets[row]
 		}
 		if offset < leastOffset {
 			return nil, fault.BadArguments.Errorf("the offset of a window function must be at least %d", leastOffset)

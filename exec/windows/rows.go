@@ -5,6 +5,7 @@ import (
 	"math"
 	"sort"
 
+	"floegate/exec/hashing"
 	"floegate/exec/memory"
 	"floegate/exec/plan"
 	"floegate/exec/query"
@@ -23,30 +24,39 @@ type Rows struct {
 	orderBy []sorting.Key
 	// partitions and peers hold the first row of each run, and then count. Peers are equal in ORDER BY too.
 	partitions, peers []uint32
-	startsRun         []uint8
 }
 
-// NewRows finds the partitions among count rows. Results live in the arena.
-func NewRows(q *query.Context, a *vector.Arena, account *memory.Account, count int, partitionBy, orderBy []sorting.Key) *Rows {
-	r := &Rows{q: q, arena: a, account: account, count: count, orderBy: orderBy, startsRun: vector.Zeros[uint8](a, count+1)}
-	r.startsRun[0], r.startsRun[count] = 1, 1
-	r.partitions = r.splitBy(partitionBy)
-	return r
+// NewRows takes the first row of each partition, and then the number of rows. Results live in the arena.
+func NewRows(q *query.Context, a *vector.Arena, account *memory.Account, partitions []uint32, orderBy []sorting.Key) *Rows {
+	return &Rows{q: q, arena: a, account: account, count: int(partitions[len(partitions)-1]), orderBy: orderBy, partitions: partitions}
 }
 
-func (r *Rows) splitBy(keys []sorting.Key) []uint32 {
+// Split divides runs of rows, given as for NewRows, wherever a key changes.
+func Split(a *vector.Arena, runs []uint32, keys []sorting.Key) []uint32 {
+	count := int(runs[len(runs)-1])
+	startsRun := vector.Zeros[uint8](a, count+1)
+	for _, row := range runs {
+		startsRun[row] = 1
+	}
 	for _, key := range keys {
+		if v := key.Values; v.Type.Layout().IsInteger() && v.Nulls == nil {
+			words := hashing.Words(a, v)
+			for row := 1; row < count; row++ {
+				startsRun[row] |= simd.Bit(words[row-1] != words[row])
+			}
+			continue
+		}
 		compare := vector.Comparator(key.Values, key.Values)
-		for row := 1; row < r.count; row++ {
-			r.startsRun[row] |= simd.Bit(compare(row-1, row) != 0)
+		for row := 1; row < count; row++ {
+			startsRun[row] |= simd.Bit(compare(row-1, row) != 0)
 		}
 	}
-	return vector.Select(r.arena, r.startsRun)
+	return vector.Select(a, startsRun)
 }
 
 func (r *Rows) peerRuns() []uint32 {
 	if r.peers == nil {
-		r.peers = r.splitBy(r.orderBy)
+		r.peers = Split(r.arena, r.partitions, r.orderBy)
 	}
 	return r.peers
 }
@@ -70,11 +80,21 @@ func (r *Rows) eachPeerRun(visit func(partition, peers span)) {
 // frames returns where each row's frame starts and ends.
 func (r *Rows) frames(frame plan.Frame) (starts, ends []uint32) {
 	starts, ends = vector.Alloc[uint32](r.arena, r.count), vector.Alloc[uint32](r.arena, r.count)
+	if frame.Rows || frame.Start == -plan.Unlimited && frame.End == plan.Unlimited {
+		for i, next := range r.partitions[1:] {
+			low, high := int64(r.partitions[i]), int64(next)
+			for row := low; row < high; row++ {
+				start := min(max(row+frame.Start, low), high)
+				starts[row], ends[row] = uint32(start), uint32(min(max(row+frame.End+1, start), high))
+			}
+		}
+		return starts, ends
+	}
 	r.eachPeerRun(func(partition, peers span) {
 		// edge returns the first row at that offset from row, or with past the first beyond it.
 		edge := func(row int, offset int64, past int) int {
 			switch {
-			case frame.Rows || offset == plan.Unlimited || offset == -plan.Unlimited:
+			case offset == plan.Unlimited || offset == -plan.Unlimited:
 				return min(max(row+int(offset)+past, partition.start), partition.end)
 			case offset == 0 || r.orderBy[0].Values.IsNull(row):
 				return [...]int{peers.start, peers.end}[past]

@@ -26,6 +26,7 @@ var passes = []struct {
 	{name: "push filters", rewrite: (*optimizer).pushFilters},
 	{name: "order joins", rewrite: (*optimizer).orderJoins},
 	{name: "push limits", rewrite: (*optimizer).pushLimits},
+	{name: "shortlist", rewrite: (*optimizer).shortlist},
 	{name: "prune columns", rewrite: (*optimizer).pruneColumns, always: true}, // or every scan would read every column
 	{name: "split distinct", rewrite: (*optimizer).splitDistinct},
 	{name: "merge projections", rewrite: (*optimizer).mergeProjections},

@@ -58,31 +58,61 @@ func orient(key plan.JoinKey, left, right []expr.Column) (plan.JoinKey, bool) {
 	return key, key.Left.ReadsOnly(left) && key.Right.ReadsOnly(right)
 }
 
-// orderInnerJoins starts from the largest input, and keeps adding the smallest that a key connects to what it has.
+func (g *joinGraph) connects(a, b plan.Node) bool {
+	left, right := a.Columns(), b.Columns()
+	return slices.ContainsFunc(g.keys, func(key plan.JoinKey) bool { _, connects := orient(key, left, right); return connects })
+}
+
+// join takes from the graph the conditions that the two inputs can test.
+func (g *joinGraph) join(left, right plan.Node) plan.Node {
+	join := &plan.Join{Left: left, Right: right}
+	g.keys = slices.DeleteFunc(g.keys, func(key plan.JoinKey) bool {
+		key, connects := orient(key, left.Columns(), right.Columns())
+		if connects {
+			join.Keys = append(join.Keys, key)
+		}
+		return connects
+	})
+	join.Residual, g.residual = partition(g.residual, func(c *expr.Expr) bool { return c.ReadsOnly(join.Columns()) })
+	return join
+}
+
+func (g *joinGraph) sortBySize() {
+	slices.SortStableFunc(g.inputs, func(a, b plan.Node) int { return cmp.Compare(plan.EstimateRows(b), plan.EstimateRows(a)) })
+}
+
+// foldFilters joins each filtered input to its only neighbour, if that is larger but not the largest. The neighbour's
+// table shrinks, as for the orders of one region's customers.
+func (g *joinGraph) foldFilters() {
+	for leaf := len(g.inputs) - 1; leaf > 1; leaf-- {
+		input := g.inputs[leaf]
+		neighbours, _ := partition(g.inputs, func(other plan.Node) bool { return other != input && g.connects(other, input) })
+		if len(neighbours) != 1 || plan.Survival(input) == 1 {
+			continue
+		}
+		if at := slices.Index(g.inputs, neighbours[0]); 0 < at && at < leaf {
+			g.inputs[at] = g.join(g.inputs[at], input)
+			g.inputs = slices.Delete(g.inputs, leaf, leaf+1)
+		}
+	}
+}
+
+// orderInnerJoins starts from the largest input, and keeps adding, of those that a key connects to what it has, the
+// one that drops most rows, or else the smallest.
 func (o *optimizer) orderInnerJoins(written plan.Node) plan.Node {
 	var g joinGraph
 	o.gather(&g, &written)
-	slices.SortStableFunc(g.inputs, func(a, b plan.Node) int { return cmp.Compare(plan.EstimateRows(b), plan.EstimateRows(a)) })
-	joined, rest := g.inputs[0], g.inputs[1:]
-	if plan.EstimateRows(joined) < worthReordering {
+	if g.sortBySize(); plan.EstimateRows(g.inputs[0]) < worthReordering {
 		return written
 	}
+	g.foldFilters()
+	joined, rest := g.inputs[0], g.inputs[1:]
 	slices.Reverse(rest)
+	slices.SortStableFunc(rest, func(a, b plan.Node) int { return cmp.Compare(plan.Survival(a), plan.Survival(b)) })
 	for len(rest) > 0 {
-		left := joined.Columns()
-		next := max(0, slices.IndexFunc(rest, func(input plan.Node) bool {
-			return slices.ContainsFunc(g.keys, func(key plan.JoinKey) bool { _, connects := orient(key, left, input.Columns()); return connects })
-		}))
-		join := &plan.Join{Left: joined, Right: rest[next]}
-		g.keys = slices.DeleteFunc(g.keys, func(key plan.JoinKey) bool {
-			key, connects := orient(key, left, join.Right.Columns())
-			if connects {
-				join.Keys = append(join.Keys, key)
-			}
-			return connects
-		})
-		join.Residual, g.residual = partition(g.residual, func(c *expr.Expr) bool { return c.ReadsOnly(join.Columns()) })
-		joined, rest = join, slices.Delete(rest, next, next+1)
+		next := max(0, slices.IndexFunc(rest, func(input plan.Node) bool { return g.connects(joined, input) }))
+		joined = g.join(joined, rest[next])
+		rest = slices.Delete(rest, next, next+1)
 	}
 	if len(g.keys) > 0 { // a key that spans several inputs fits only the written order
 		return written

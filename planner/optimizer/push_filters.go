@@ -81,6 +81,10 @@ func (o *optimizer) pushIntoJoin(join *plan.Join, conditions []*expr.Expr) plan.
 		join.KeepLeft = join.KeepLeft && !o.rejectsDefaults(conditions, right)
 		join.KeepRight = join.KeepRight && !o.rejectsDefaults(conditions, left)
 	}
+	conditions = slices.Concat(conditions, o.impliedByOr(conditions, left, right))
+	for _, condition := range o.impliedByOr(join.Residual, left, right) {
+		join.AddCondition(o.q, condition)
+	}
 	take := func(from *[]*expr.Expr, allowed bool, columns []expr.Column) (taken []*expr.Expr) {
 		taken, *from = partition(*from, func(c *expr.Expr) bool { return allowed && c.IsPure() && c.ReadsOnly(columns) })
 		return taken
@@ -92,6 +96,15 @@ func (o *optimizer) pushIntoJoin(join *plan.Join, conditions []*expr.Expr) plan.
 		take(&conditions, join.Mirror().PerLeftRow() && join.Asof == nil, right))
 	for _, condition := range take(&conditions, join.IsInner() && join.Asof == nil, join.Columns()) {
 		join.AddCondition(o.q, condition)
+	}
+	for _, key := range join.Keys {
+		alsoLeft, alsoRight := o.carry(toRight, key.Right, key.Left), o.carry(toLeft, key.Left, key.Right)
+		if !join.KeepLeft {
+			toLeft = appendNew(toLeft, alsoLeft)
+		}
+		if !join.KeepRight {
+			toRight = appendNew(toRight, alsoRight)
+		}
 	}
 	join.Left, join.Right = o.push(join.Left, toLeft), o.push(join.Right, toRight)
 	return filtered(join, conditions)

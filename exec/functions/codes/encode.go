@@ -66,9 +66,14 @@ func shownBytes(args scalar.Args, row int) []byte {
 }
 
 func appendDigits(out, s []byte, digitBits int) []byte {
+	const digits = "0123456789ABCDEF"
 	for _, b := range s {
+		if digitBits == 4 {
+			out = append(out, digits[b>>4], digits[b&15])
+			continue
+		}
 		for shift := 8 - digitBits; shift >= 0; shift -= digitBits {
-			out = append(out, "0123456789ABCDEF"[b>>shift&(1<<digitBits-1)])
+			out = append(out, digits[b>>shift&(1<<digitBits-1)])
 		}
 	}
 	return out
@@ -76,6 +81,11 @@ func appendDigits(out, s []byte, digitBits int) []byte {
 
 func readDigits(out, s []byte, digitBits int) []byte {
 	var value byte
+	if digitBits == 4 && len(s)%2 == 0 {
+		for ; len(s) >= 2; s = s[2:] {
+			out = append(out, (s[0]+9*(s[0]>>6))<<4|(s[1]+9*(s[1]>>6))&15)
+		}
+	}
 	for i, digit := range s {
 		if value = value<<digitBits | (digit&15+9*(digit>>6))&(1<<digitBits-1); (len(s)-1-i)*digitBits%8 == 0 {
 			out, value = append(out, value), 0

@@ -91,6 +91,7 @@ func array(c *scalar.Call) scalar.Bound {
 			return nil
 		}
 		columns := vector.NewBuilder(elem, nil)
+		columns.Reserve(rows * size)
 		for _, arg := range args {
 			columns.Append(arg)
 		}
@@ -126,17 +127,39 @@ func zip(c *scalar.Call, t *types.Type) scalar.Bound {
 	})
 }
 
-func numberRange(c *scalar.Call) scalar.Bound {
-	return c.BuildArray(c.Common(c.Args...), func(b *vector.Builder, args scalar.Args, row int) {
-		start, end, step := types.Int128{}, args[0].Int128(row), types.Int128Of(1)
-		if len(args) > 1 {
-			start, end = end, args[1].Int128(row)
+// countUp is range with one argument.
+func countUp(c *scalar.Call) scalar.Bound {
+	t := types.ArrayOf(c.Type(0))
+	return c.Block(t, func(a *vector.Arena, args scalar.Args, rows int) *vector.Vector {
+		offsets, signed := vector.Zeros[uint32](a, rows+1), c.Type(0).IsSigned()
+		for row, end := range scalar.Numbers[int64](a, args[0]) {
+			if signed && end < 0 {
+				c.Fail(fault.ArgumentOutOfBound, "range cannot have a lone end that is negative")
+			}
+			if !c.RoomForElements(int(offsets[row]), uint64(end)) {
+				return nil
+			}
+			offsets[row+1] = offsets[row] + uint32(end)
 		}
+		numbers := vector.Parents(a, offsets)
+		for at, row := range numbers {
+			numbers[at] = uint32(at) - offsets[row]
+		}
+		return vector.NewList(a, t, offsets, scalar.Store(a, t.Elem(), numbers))
+	})
+}
+
+func numberRange(c *scalar.Call) scalar.Bound {
+	if !c.Has(1) {
+		return countUp(c)
+	}
+	return c.BuildArray(c.Common(c.Args...), func(b *vector.Builder, args scalar.Args, row int) {
+		start, end, step := args[0].Int128(row), args[1].Int128(row), types.Int128Of(1)
 		if len(args) > 2 {
 			step = args[2].Int128(row)
 		}
-		if step == (types.Int128{}) || len(args) == 1 && end.Hi < 0 {
-			c.Fail(fault.ArgumentOutOfBound, "range cannot have a step of zero, or a lone end that is negative")
+		if step == (types.Int128{}) {
+			c.Fail(fault.ArgumentOutOfBound, "range cannot have a step of zero")
 			return
 		}
 		count, rest := end.Sub(start).DivMod(step)

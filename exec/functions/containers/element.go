@@ -12,8 +12,8 @@ import (
 )
 
 func init() {
-	arrays.Add("arrayElement", "array|map, any", "Is `a[i]`, from 1 or from the end if negative, or `m[key]`; the default value if absent.", element(false), scalar.SeesNulls)
-	arrays.Add("arrayElementOrNull", "array|map, any", "Is arrayElement, with NULL if absent.", element(true), scalar.SeesNulls)
+	arrays.Add("arrayElement", "array|map, any", "Is `a[i]`, from 1 or from the end if negative, or `m[key]`; the default value if absent.", element("arrayElement"), scalar.SeesNulls)
+	arrays.Add("arrayElementOrNull", "array|map, any", "Is arrayElement, with NULL if absent.", element("arrayElementOrNull"), scalar.SeesNulls)
 	tuples.Add("tupleElement", "tuple|array, const integer|string, any?", "Is `t.1` or `t.name`, with an optional default.", tupleElement, scalar.SeesNulls)
 	arrays.Add("length OCTET_LENGTH", "string|array|map", "Counts the bytes of a string, or the elements of an array or a map.", func(c *scalar.Call) scalar.Bound {
 		if size := c.Type(0).Size; size > 0 {
@@ -63,16 +63,14 @@ const absent = math.MaxUint32
 
 // takeOrDefault returns the given rows of elements as type t, with its default value for those that are absent.
 func takeOrDefault(a *vector.Arena, t *types.Type, elements *vector.Vector, positions []uint32) *vector.Vector {
-	if !slices.Contains(positions, absent) {
+	isPresent := vector.Alloc[uint8](a, len(positions))
+	if simd.InRange(isPresent, positions, 0, absent-1); simd.Count(isPresent) == len(positions) {
 		return elements.Take(a, positions)
 	}
-	rows, present := vector.Alloc[uint32](a, len(positions))[:0], vector.Alloc[uint32](a, len(positions))[:0]
-	for row, position := range positions {
-		if position != absent {
-			rows, present = append(rows, uint32(row)), append(present, position)
-		}
-	}
-	return elements.Take(a, present).As(a, t).Scatter(a, rows, len(positions))
+	rows := vector.Select(a, isPresent)
+	present := vector.Alloc[uint32](a, len(rows))
+	simd.Gather(present, positions, rows)
+	return elements.Take(a, present).Unwrap(a).As(a, t).Scatter(a, rows, len(positions))
 }
 
 // listsOf returns the flat list that holds a column's rows without copying any, and which of its rows each one is.
@@ -86,7 +84,8 @@ func listsOf(a *vector.Arena, v *vector.Vector) (lists *vector.Vector, rows []ui
 	return v, vector.Sequence(a, 0, v.Len)
 }
 
-func element(orNull bool) scalar.Binder {
+func element(function string) scalar.Binder {
+	orNull := function == "arrayElementOrNull"
 	return func(c *scalar.Call) scalar.Bound {
 		if c.Type(1).Kind == types.Nothing {
 			return scalar.Bound{Constant: vector.Default(types.Null)}
@@ -96,7 +95,6 @@ func element(orNull bool) scalar.Binder {
 			if c.Type(1).Nullable {
 				position = c.Apply("if", c.Apply("isNull", c.Arg(1)), scalar.Literal(vector.Default(types.Null)), position)
 			}
-			function := map[bool]string{false: "arrayElement", true: "arrayElementOrNull"}[orNull]
 			return c.Return(c.Apply(function, c.Apply("mapValues", c.Arg(0)), position))
 		}
 		if !c.Type(1).IsInteger() {

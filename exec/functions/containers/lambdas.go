@@ -1,11 +1,11 @@
 package containers
 
 import (
-	"math"
 	"slices"
 
 	"floegate/exec/functions/scalar"
 	"floegate/exec/simd"
+	"floegate/exec/sorting"
 	"floegate/exec/types"
 	"floegate/exec/vector"
 )
@@ -36,9 +36,9 @@ func init() {
 		arrays.Add(name+"Split", withLambda, "Splits on that side of each element for which a lambda is true.", split(reversed))
 	}
 	arrays.Add("arrayPartialSort", "integer, array", "Sorts at least that many first elements; here, all.", func(c *scalar.Call) scalar.Bound { return c.Shifted(1, sortBy(false)) })
-	for name, reversed := range map[string]bool{"arrayTopK": true, "arrayBottomK": false} {
+	for name, sort := range map[string]string{"arrayTopK": "arrayReverseSort", "arrayBottomK": "arraySort"} {
 		arrays.Add(name, "integer, array", "Gives that many of those elements that are not NULL, in order.", func(c *scalar.Call) scalar.Bound {
-			sorted := c.Apply(map[bool]string{true: "arrayReverseSort", false: "arraySort"}[reversed], withoutNulls(c, c.Arg(1)))
+			sorted := c.Apply(sort, withoutNulls(c, c.Arg(1)))
 			return c.Return(c.Apply("arraySlice", sorted, scalar.IntLiteral(scalar.UInt8, 1), c.Arg(0)))
 		})
 	}
@@ -113,22 +113,12 @@ func lastMatch(a *vector.Arena, t *types.Type, mask []uint8, offsets []uint32) *
 // sortBy puts NaN and then NULL last in both directions.
 func sortBy(reversed bool) scalar.Binder {
 	return func(c *scalar.Call) scalar.Bound {
-		return pick(c, int(simd.Bit(c.Args[0].Lambda)), func(picked []uint32, from, to int, args scalar.Args, _ int) []uint32 {
-			if to-from < 2 {
-				return appendRange(picked, from, to)
-			}
-			keys := args[0].Children[0]
-			special := func(at uint32) bool {
-				return keys.IsNull(int(at)) || keys.Type.IsFloat() && math.IsNaN(keys.Float(int(at)))
-			}
-			picked = appendRange(picked, from, to)
-			slices.SortStableFunc(picked[len(picked)-(to-from):], func(i, j uint32) int {
-				if reversed && !special(i) && !special(j) {
-					i, j = j, i
-				}
-				return vector.Compare(keys, int(i), keys, int(j))
-			})
-			return picked
+		sorted := int(simd.Bit(c.Args[0].Lambda))
+		return c.Block(c.Type(sorted), func(a *vector.Arena, args scalar.Args, _ int) *vector.Vector {
+			keys, list := args[0].Children[0], args[sorted]
+			order := vector.Sequence(a, 0, keys.Len)
+			sorting.OrderRuns(nil, []sorting.Key{{Values: keys, Descending: reversed}}, order, list.Offsets)
+			return vector.NewList(a, list.Type, list.Offsets, list.Children[0].Take(a, order))
 		})
 	}
 }

@@ -154,12 +154,21 @@ func concatenate(c *scalar.Call) scalar.Bound {
 	if bound, needed := c.Unify(); needed {
 		return bound
 	}
-	return c.Build(c.Type(0), func(b *vector.Builder, args scalar.Args, row int) {
+	return c.Block(c.Type(0), func(a *vector.Arena, args scalar.Args, rows int) *vector.Vector {
+		all := vector.NewBuilder(c.Type(0).Elem(), nil)
 		for _, list := range args {
-			from, to := scalar.Span(list, row)
-			b.Child(0).AppendRange(list.Children[0], from, to)
+			all.Append(list.Children[0])
 		}
-		b.EndNested()
+		offsets, picked := vector.Zeros[uint32](a, rows+1), vector.Alloc[uint32](a, all.Len())[:0]
+		for row := range rows {
+			before := 0
+			for _, list := range args {
+				from, to := scalar.Span(list, row)
+				picked, before = appendRange(picked, before+from, before+to), before+list.Children[0].Len
+			}
+			offsets[row+1] = uint32(len(picked))
+		}
+		return vector.NewList(a, c.Type(0), offsets, all.Vector().Take(a, picked))
 	})
 }
 

@@ -5,6 +5,7 @@ import (
 
 	"floegate/exec/functions"
 	"floegate/exec/functions/scalar"
+	"floegate/exec/hashing"
 	"floegate/exec/simd"
 	"floegate/exec/types"
 	"floegate/exec/vector"
@@ -143,18 +144,16 @@ func searchConstant(c *scalar.Call, t *types.Type, update tally, list scalar.Ter
 	if err != nil {
 		return scalar.Bound{}, false
 	}
-	answers := map[string]uint64{}
-	for i := range elements.Len {
-		key := string(elements.AppendKey(nil, i))
-		answers[key] = update(answers[key], i)
+	table := hashing.New([]*types.Type{common}, nil)
+	ids := table.Insert(nil, scalar.Args{elements})
+	answers, cursor := make([]uint64, table.Len()+1), table.Cursor() // the last is for a value that is missing
+	for i, id := range ids {
+		answers[id] = update(answers[id], i)
 	}
-	var key []byte
 	return c.Return(c.Derive(t, func(a *vector.Arena, values scalar.Args) *vector.Vector {
-		out := vector.Alloc[uint64](a, values[0].Len)
-		for row := range out {
-			key = values[0].AppendKey(key[:0], row)
-			out[row] = answers[string(key)]
-		}
+		out, found := vector.Alloc[uint64](a, values[0].Len), cursor.Find(a, values)
+		simd.Distances(found, found, 0, uint32(table.Len()))
+		simd.Gather(out, answers, found)
 		return scalar.Store(a, t, out)
 	}, c.Cast(c.Arg(1), common))), true
 }

@@ -166,14 +166,15 @@ func addPairs() {
 			return bind(c, &numbering{})
 		})
 	}
-	for name, all := range map[string]bool{"hasAll": true, "hasAny": false} {
+	for name, connective := range map[string]string{"hasAll": "and", "hasAny": "or"} {
+		all := name == "hasAll"
 		add(name, "Tells whether an array has that much of another's elements.", func(c *scalar.Call, seen *numbering) scalar.Bound {
 			if wanted := c.Args[1].Const; wanted != nil && wanted.Children[0].Len > 1 && wanted.Children[0].Len <= 8 && !c.Type(1).Elem().IsFloat() {
 				var tests []scalar.Term
 				for i := range wanted.Children[0].Len {
 					tests = append(tests, c.Apply("has", c.Arg(0), scalar.Literal(wanted.Children[0].Slice(nil, i, i+1).Clone())))
 				}
-				return c.Return(c.Apply(map[bool]string{true: "and", false: "or"}[all], tests...))
+				return c.Return(c.Apply(connective, tests...))
 			}
 			return c.Test(func(args scalar.Args, row int) bool {
 				known := seen.load(row, args[0])

@@ -31,6 +31,14 @@ func (c caster) format(from *types.Type) converter {
 	if c.zone != "" {
 		from = inZone(from, c.zone)
 	}
+	if from.IsNumber() || from.IsDate() || from.IsDateTime() {
+		column := text.NewWriter(from, text.Raw, text.Options{Zone: c.Query.Zone}).NewColumn("")
+		return func(a *vector.Arena, v *vector.Vector) *vector.Vector {
+			cells := column.Write(a, v) // which the next block overwrites
+			own := func(bounds []uint32) []uint32 { return append(vector.Alloc[uint32](a, v.Len)[:0], bounds...) }
+			return a.Header(vector.Vector{Type: scalar.String, Len: v.Len, Data: scalar.Copy(a, cells.Text), Starts: own(cells.Starts), Ends: own(cells.Ends)})
+		}
+	}
 	write := text.NewValueAppender(from, text.Raw, text.Options{Zone: c.Query.Zone})
 	return c.fromBound(c.Write(func(out []byte, args scalar.Args, row int) []byte {
 		if args[0].IsNull(row) {
@@ -53,12 +61,13 @@ func (c caster) fromString(from, to *types.Type) converter {
 	padded := from.Kind == types.FixedString && to.Kind != types.FixedString
 	return func(_ *vector.Arena, v *vector.Vector) *vector.Vector {
 		b := vector.NewBuilder(to, nil)
+		b.Reserve(v.Len + 2)
 		for row := range v.Len {
 			s := v.Bytes(row)
 			if padded {
 				s = unpadded(s, nil, 0)
 			}
-			if v.IsNull(row) {
+			if v.Nulls != nil && v.Nulls[row] != 0 {
 				b.AppendDefault()
 			} else if err := parse(b, s); err != nil && lenient {
 				b.AppendDefault()

@@ -70,24 +70,31 @@ func mover(t *types.Type, unit types.Unit, zone *calendar.Zone) func(value, amou
 	ticks, months, days := types.Pow10[t.Scale], monthsInUnit[unit], secondsInUnit[unit]/secondsPerDay
 	moveDay := func(day, amount int64) int64 { return day + amount*days }
 	if months > 0 {
-		moveDay = func(day, amount int64) int64 { return calendar.AddMonths(day, amount*months) }
+		var lastDay, lastAmount, lastMoved int64 // neighbouring rows often share their day
+		moveDay = func(day, amount int64) int64 {
+			if day != lastDay || amount != lastAmount {
+				lastDay, lastAmount, lastMoved = day, amount, calendar.AddMonths(day, amount*months)
+			}
+			return lastMoved
+		}
 	}
 	switch {
 	case t.Kind == types.Date && months > 0:
 		return func(day, amount int64) int64 { return max(moveDay(day, amount), 0) }
 	case t.IsDate():
 		return moveDay
-	case unit < types.Day:
+	case unit < types.Day || months == 0 && zone.IsUTC():
 		step := types.Pow10[t.Scale-scaleOfUnit[unit]] * max(secondsInUnit[unit], 1)
 		return func(value, amount int64) int64 { return value + amount*step }
 	}
 	return func(value, amount int64) int64 {
-		local := zone.Local(calendar.FloorDiv(value, ticks))
+		seconds := calendar.FloorDiv(value, ticks)
+		local := zone.Local(seconds)
 		moved := moveDay(calendar.FloorDiv(local, secondsPerDay), amount)*secondsPerDay + calendar.FloorMod(local, secondsPerDay)
 		if t.Kind == types.DateTime && months > 0 {
 			return max(zone.Moment(moved), 0)
 		}
-		return zone.Moment(moved)*ticks + calendar.FloorMod(value, ticks)
+		return value + (zone.Moment(moved)-seconds)*ticks
 	}
 }
 

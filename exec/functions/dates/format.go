@@ -1,13 +1,17 @@
 package dates
 
 import (
+	"math/bits"
+	"slices"
 	"strings"
 
 	"floegate/exec/calendar"
 	"floegate/exec/fault"
 	"floegate/exec/functions/scalar"
+	"floegate/exec/simd"
 	"floegate/exec/text"
 	"floegate/exec/types"
+	"floegate/exec/vector"
 )
 
 func init() {
@@ -54,6 +58,9 @@ type localTime struct {
 
 func (l layout) bindFormat(c *scalar.Call, zoneArg int) scalar.Bound {
 	zone := c.Zone(c.ZoneName(zoneArg))
+	if !slices.ContainsFunc(l.elements, element.needsMoment) {
+		return l.formatByDay(c, zone)
+	}
 	t := localTime{civil: civilOf(0), zone: zone}
 	return c.Write(func(out []byte, args scalar.Args, row int) []byte {
 		seconds, nanoseconds := momentAt(args[0], row, zone)
@@ -66,6 +73,68 @@ func (l layout) bindFormat(c *scalar.Call, zoneArg int) scalar.Bound {
 			out = t.append(out, e)
 		}
 		return out
+	})
+}
+
+// needsMoment reports whether an element is neither the same all day nor two digits of the clock.
+func (e element) needsMoment() bool {
+	if e.field == hour || e.field == minute || e.field == second {
+		return e.width != 2
+	}
+	return hour <= e.field && e.field <= utcOffset
+}
+
+// dayText is a layout written out for midnight of one day.
+type dayText struct {
+	day  int64
+	text []byte
+	// clock says where each of the hour, minute and second goes.
+	clock []clockDigits
+}
+
+type clockDigits struct {
+	at    int
+	field field
+}
+
+func (l layout) writeDay(d *dayText, day int64, zone *calendar.Zone) {
+	t := localTime{civil: civilOf(day * secondsPerDay), day: day, zone: zone}
+	*d = dayText{day, slices.Grow(d.text[:0], simd.Slack), d.clock[:0]}
+	for _, e := range l.elements {
+		if e.field == hour || e.field == minute || e.field == second {
+			d.clock = append(d.clock, clockDigits{len(d.text), e.field})
+		}
+		d.text = t.append(d.text, e)
+	}
+}
+
+// formatByDay writes each day once, and for a row only copies that and sets the clock.
+func (l layout) formatByDay(c *scalar.Call, zone *calendar.Zone) scalar.Bound {
+	var days []dayText
+	var locals []int64
+	write := c.Write(func(out []byte, _ scalar.Args, row int) []byte {
+		day := calendar.FloorDiv(locals[row], secondsPerDay)
+		d, start := &days[int(day)&(len(days)-1)], len(out)
+		if d.day != day || d.text == nil {
+			l.writeDay(d, day, zone)
+		}
+		out = simd.Append(out, d.text[:cap(d.text)], 0, uint32(len(d.text)))
+		seconds := uint32(locals[row] - day*secondsPerDay)
+		clock := [...]uint32{hour: seconds / 3600, minute: seconds / 60 % 60, second: seconds % 60}
+		for _, digits := range d.clock {
+			n := clock[digits.field]
+			out[start+digits.at], out[start+digits.at+1] = '0'+byte(n/10), '0'+byte(n%10)
+		}
+		return out
+	})
+	return c.Block(scalar.String, func(a *vector.Arena, args scalar.Args, rows int) *vector.Vector {
+		if size := 1 << min(bits.Len(uint(rows)), 12); size > len(days) {
+			days = make([]dayText, size)
+		}
+		locals = scalar.LocalSeconds(a, args[0], zone)
+		result, err := write.Run(a, args, rows)
+		c.Check(err)
+		return result
 	})
 }
 

@@ -190,7 +190,11 @@ func dateTrunc(c *scalar.Call) scalar.Bound {
 	return c.Shifted(1, func(c *scalar.Call) scalar.Bound {
 		t := p.resultType(c.ZoneName(1))
 		if kind := c.Type(0).Kind; kind == types.Date32 || kind == types.DateTime64 {
-			t.Kind = map[bool]types.Kind{true: types.Date32, false: types.DateTime64}[t.IsDate()]
+			if t.IsDate() {
+				t.Kind = types.Date32
+			} else {
+				t.Kind = types.DateTime64
+			}
 		}
 		return p.bind(c, t)
 	})

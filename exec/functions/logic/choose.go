@@ -1,8 +1,10 @@
 package logic
 
 import (
+	"math"
 	"slices"
 
+	"floegate/exec/fault"
 	"floegate/exec/functions"
 	"floegate/exec/functions/scalar"
 	"floegate/exec/simd"
@@ -46,7 +48,7 @@ func (ch chooser) choose(a *vector.Arena, masks [][]uint8, branches scalar.Args)
 	case width == 8:
 		blendAll(vector.Values[uint64](result), masks, branches, vector.Values[uint64])
 	case ch.t.Layout() == types.Bytes:
-		result = chooseText(a, ch.t, choices(a, masks, rows), branches)
+		result = chooseText(a, ch.t, masks, branches)
 	default:
 		b := vector.NewBuilder(ch.t, nil)
 		for row, choice := range choices(a, masks, rows) {
@@ -86,15 +88,23 @@ func choices(a *vector.Arena, masks [][]uint8, rows int) []uint32 {
 	return out
 }
 
-func chooseText(a *vector.Arena, t *types.Type, choices []uint32, branches scalar.Args) *vector.Vector {
-	size := 0
-	for row, choice := range choices {
-		size += len(branches[choice].Bytes(row))
+// chooseText lays the branches' text end to end, and chooses among the bounds.
+func chooseText(a *vector.Arena, t *types.Type, masks [][]uint8, branches scalar.Args) *vector.Vector {
+	tight, size, rows := make(scalar.Args, len(branches)), 0, branches[0].Len
+	for i, branch := range branches {
+		tight[i] = scalar.Tight(a, branch)
+		size += len(tight[i].Data)
 	}
-	data, offsets := vector.Alloc[byte](a, size)[:0], vector.Zeros[uint32](a, len(choices)+1)
-	for row, choice := range choices {
-		data = append(data, branches[choice].Bytes(row)...)
-		offsets[row+1] = uint32(len(data))
+	if size > math.MaxUint32 {
+		panic(fault.TooLargeStringSize.Errorf("the branches of one block exceed 4 GiB of text"))
 	}
-	return vector.NewBytes(a, t, data, offsets)
+	result := a.Header(vector.Vector{Type: t, Len: rows, Data: vector.Alloc[byte](a, size)[:0], Starts: vector.Alloc[uint32](a, rows), Ends: vector.Alloc[uint32](a, rows)})
+	for _, branch := range tight {
+		simd.Widen(branch.Starts, branch.Starts, uint32(len(result.Data)))
+		simd.Widen(branch.Ends, branch.Ends, uint32(len(result.Data)))
+		result.Data = append(result.Data, branch.Data...)
+	}
+	blendAll(result.Starts, masks, tight, func(v *vector.Vector) []uint32 { return v.Starts })
+	blendAll(result.Ends, masks, tight, func(v *vector.Vector) []uint32 { return v.Ends })
+	return result
 }

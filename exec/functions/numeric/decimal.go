@@ -67,17 +67,28 @@ func (op operator) bindDecimals(c *scalar.Call) scalar.Bound {
 	if op == intDiv {
 		t = quotientType(c.Type(0), c.Type(1))
 	}
-	short := plan.result.Layout() == types.I64 && op != intDiv && op != modulo
+	short := op != intDiv && op != modulo && max(plan.leftShift, plan.rightShift) <= types.MaxShortDecimal
 	return c.Block(t, func(a *vector.Arena, args scalar.Args, rows int) *vector.Vector {
-		if short {
+		if short && fitsWord(args[0]) && fitsWord(args[1]) {
 			if result := plan.computeShort(a, args[0], args[1]); result != nil {
-				return result
+				return scalar.Convert(a, t, result)
 			}
 		}
 		result, out := vector.Make[types.Int128](a, wideDecimal, rows)
 		plan.computeWide(c, out, scalar.Wide(a, args[0]), scalar.Wide(a, args[1]))
 		return scalar.Convert(a, t, result)
 	})
+}
+
+// fitsWord reports whether every value is within 64 bits, as most wide decimals are.
+func fitsWord(v *vector.Vector) bool {
+	var excess int64
+	if v.Type.Layout() == types.I128 {
+		for _, n := range vector.Values[types.Int128](v) {
+			excess |= n.Hi ^ int64(n.Lo)>>63
+		}
+	}
+	return excess == 0
 }
 
 // computeShort uses plain loops if the sizes in this block rule overflow out, and otherwise returns nil.
@@ -88,10 +99,10 @@ func (p decimalPlan) computeShort(a *vector.Arena, left, right *vector.Vector) *
 	if p.op == multiply {
 		needed = xBits + yBits + 1
 	}
-	if needed >= 8*width(p.result) || p.op == divide && slices.Contains(y, 0) {
+	if needed >= min(8*width(p.result), 64) || p.op == divide && slices.Contains(y, 0) {
 		return nil
 	}
-	result, out := vector.Make[int64](a, p.result, len(x))
+	result, out := vector.Make[int64](a, scalar.Int64, len(x))
 	simd.Combine(loops[p.op], out, x, y)
 	return result
 }
@@ -122,6 +133,10 @@ func (p decimalPlan) computeWide(c *scalar.Call, out, x, y []types.Int128) {
 		return n
 	}
 	for i := 0; i < len(out) && !c.Failed(); i++ {
+		if p.op == multiply && p.result.Layout() == types.I128 && x[i].IsInt64() && y[i].IsInt64() {
+			out[i] = x[i].Mul(y[i])
+			continue
+		}
 		left := inRange(scalar.Multiply(x[i], types.WidePow10[p.leftShift]))
 		right := inRange(scalar.Multiply(y[i], types.WidePow10[p.rightShift]))
 		switch {

@@ -64,13 +64,20 @@ func addFloatFunctions() {
 		names, doc string
 		of         func(x, y float64) float64
 	}{
-		{"pow power", "x to the power of y", math.Pow}, {"atan2", "the angle of the point (y, x)", math.Atan2},
+		{"pow power", "x to the power of y", pow}, {"atan2", "the angle of the point (y, x)", math.Atan2},
 		{"hypot", "the hypotenuse", math.Hypot},
 		{"max2", "the greater", func(x, y float64) float64 { return either(x > y, x, y) }},
 		{"min2", "the lesser", func(x, y float64) float64 { return either(x < y, x, y) }},
 	} {
 		mathematical.Add(f.names, "Float64, Float64", "Gives "+f.doc+".", func(c *scalar.Call) scalar.Bound {
-			return scalar.Rows(c, func(args scalar.Args, row int) float64 { return f.of(args[0].Float(row), args[1].Float(row)) })
+			return c.Block(scalar.Float64, func(a *vector.Arena, args scalar.Args, rows int) *vector.Vector {
+				result, out := vector.Make[float64](a, scalar.Float64, rows)
+				ys := vector.Values[float64](args[1])
+				for i, x := range vector.Values[float64](args[0]) {
+					out[i] = f.of(x, ys[i])
+				}
+				return result
+			})
 		}, scalar.AnyCase)
 	}
 }
@@ -106,6 +113,24 @@ func midpoint(c *scalar.Call) scalar.Bound {
 			b.Append(scalar.Convert(nil, t, vector.Of(wideDecimal, mean)))
 		}
 	})
+}
+
+// pow is math.Pow without its rescaling, where no step can overflow.
+func pow(x, y float64) float64 {
+	whole, power := math.Trunc(y), 1.0
+	if !(0 <= y && y <= 16 && 1e-15 < math.Abs(x) && math.Abs(x) < 1e15) {
+		return math.Pow(x, y)
+	} else if y-whole == 0.5 {
+		power = math.Sqrt(x)
+	} else if y != whole {
+		power = math.Exp((y - whole) * math.Log(x))
+	}
+	for n := int(whole); n > 0; n, x = n/2, x*x {
+		if n%2 == 1 {
+			power *= x
+		}
+	}
+	return power
 }
 
 func exp10(x float64) float64 {

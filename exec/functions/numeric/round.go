@@ -1,42 +1,63 @@
 package numeric
 
 import (
-	"cmp"
 	"math"
 	"math/bits"
 	"sort"
 
 	"floegate/exec/fault"
 	"floegate/exec/functions/scalar"
+	"floegate/exec/simd"
 	"floegate/exec/types"
 	"floegate/exec/vector"
 )
 
 const rounding scalar.Family = "Rounding"
 
-// rounder rounds floats, and says when the magnitude of an exact number goes up.
-type rounder struct {
-	float func(float64) float64
-	// away is given how the dropped part, which is not zero, compares with a half.
-	away func(half int, odd, negative bool) bool
+// rounder says when the magnitude of an exact number goes up. It also names the way to round floats.
+type rounder uint8
+
+const (
+	halfAway rounder = iota
+	halfEven
+	down
+	up
+	inward
+)
+
+// away is given how the dropped part, which is not zero, compares with a half.
+func (r rounder) away(half int, odd, negative bool) uint8 {
+	switch r {
+	case halfAway:
+		return simd.Bit(half >= 0)
+	case halfEven:
+		return simd.Bit(half > 0) | simd.Bit(half == 0)&simd.Bit(odd)
+	}
+	return simd.Bit(r != inward) & simd.Bit(negative == (r == down))
 }
 
-// Called directly, each of these is one instruction. As values, package math's are the slow portable versions.
-func nearest(f float64) float64 { return math.RoundToEven(f) }
-func down(f float64) float64    { return math.Floor(f) }
-func up(f float64) float64      { return math.Ceil(f) }
-func inward(f float64) float64  { return math.Trunc(f) }
+func (r rounder) float(f float64) float64 {
+	switch r {
+	case down:
+		return math.Floor(f)
+	case up:
+		return math.Ceil(f)
+	case inward:
+		return math.Trunc(f)
+	}
+	return math.RoundToEven(f)
+}
 
 func init() {
 	for _, r := range []struct {
 		names, doc string
 		rounder
 	}{
-		{"round", "to the nearest; a tie goes to even for floats and away from zero otherwise", rounder{nearest, func(half int, _, _ bool) bool { return half >= 0 }}},
-		{"roundBankers", "to the nearest, and a tie to even", rounder{nearest, func(half int, odd, _ bool) bool { return half > 0 || half == 0 && odd }}},
-		{"floor", "down", rounder{down, func(_ int, _, negative bool) bool { return negative }}},
-		{"ceil ceiling", "up", rounder{up, func(_ int, _, negative bool) bool { return !negative }}},
-		{"trunc truncate", "toward zero", rounder{inward, func(int, bool, bool) bool { return false }}},
+		{"round", "to the nearest; a tie goes to even for floats and away from zero otherwise", halfAway},
+		{"roundBankers", "to the nearest, and a tie to even", halfEven},
+		{"floor", "down", down},
+		{"ceil ceiling", "up", up},
+		{"trunc truncate", "toward zero", inward},
 	} {
 		rounding.Add(r.names, "number, Int64?", "Rounds to a number of decimal places (0): "+r.doc+".", r.bind, scalar.AnyCase)
 	}
@@ -74,19 +95,17 @@ func (r rounder) apply(a *vector.Arena, v *vector.Vector, places int64) *vector.
 	places = min(max(places, -100), 100)
 	switch t, digits := v.Type, int64(v.Type.Scale)-places; {
 	case t.Kind == types.Float32:
-		return roundFloats[float32](a, r.float, v, places)
+		return roundFloats[float32](a, r, v, places)
 	case t.Kind == types.Float64:
-		return roundFloats[float64](a, r.float, v, places)
+		return roundFloats[float64](a, r, v, places)
 	case digits <= 0:
 		return v
 	case t.Layout() != types.I128 && t.Kind != types.UInt64 && digits <= types.MaxShortDecimal:
 		out, unit := vector.Alloc[int64](a, v.Len), types.Pow10[digits]
 		for i, n := range scalar.Numbers[int64](a, v) {
 			kept, dropped := n/unit, max(n%unit, -(n%unit))
-			if dropped != 0 && r.away(cmp.Compare(dropped, unit-dropped), kept&1 == 1, n < 0) {
-				kept += n>>63 | 1
-			}
-			out[i] = kept * unit
+			away := simd.Bit(dropped != 0) & r.away(int(2*dropped-unit), kept&1 == 1, n < 0)
+			out[i] = (kept + int64(away)*(n>>63|1)) * unit
 		}
 		return scalar.Store(a, t, out)
 	default:
@@ -98,17 +117,17 @@ func (r rounder) apply(a *vector.Arena, v *vector.Vector, places int64) *vector.
 	}
 }
 
-func roundFloats[T types.Float](a *vector.Arena, round func(float64) float64, v *vector.Vector, places int64) *vector.Vector {
+func roundFloats[T types.Float](a *vector.Arena, r rounder, v *vector.Vector, places int64) *vector.Vector {
 	result, out := vector.Make[T](a, v.Type, v.Len)
 	unit := T(math.Pow10(int(min(max(places, -places), 19))))
 	for i, f := range vector.Values[T](v) {
 		switch {
 		case places == 0:
-			out[i] = T(round(float64(f)))
+			out[i] = T(r.float(float64(f)))
 		case places > 0:
-			out[i] = T(round(float64(f*unit))) / unit
+			out[i] = T(r.float(float64(f*unit))) / unit
 		default:
-			out[i] = T(round(float64(f/unit))) * unit
+			out[i] = T(r.float(float64(f/unit))) * unit
 		}
 	}
 	return result
@@ -121,7 +140,7 @@ func (r rounder) wide(n types.Int128, digits int64) types.Int128 {
 	}
 	unit := types.WidePow10[digits]
 	kept, dropped := n.Abs().DivMod(unit)
-	if dropped != (types.Int128{}) && r.away(dropped.Cmp(unit.Sub(dropped)), kept.Lo&1 == 1, n.Hi < 0) {
+	if dropped != (types.Int128{}) && r.away(dropped.Cmp(unit.Sub(dropped)), kept.Lo&1 == 1, n.Hi < 0) != 0 {
 		kept = kept.Add(types.Int128Of(1))
 	}
 	if n.Hi < 0 {
@@ -139,9 +158,13 @@ func roundDown(c *scalar.Call) scalar.Bound {
 	sorted := c.Cast(steps, types.ArrayOf(t)).Const
 	return c.Return(c.Derive(t, func(a *vector.Arena, values scalar.Args) *vector.Vector {
 		steps, rows := sorted.Children[0], vector.Alloc[uint32](a, values[0].Len)
+		compare := vector.Comparator(steps.Flatten(a), values[0])
 		for row := range rows {
-			above := sort.Search(steps.Len, func(i int) bool { return vector.Compare(steps, i, values[0], row) > 0 })
-			rows[row] = uint32(max(above-1, 0))
+			at := 0
+			for size := steps.Len; size > 1; size -= size / 2 { // a binary search without branches
+				at += size / 2 & -int(simd.Bit(compare(at+size/2, row) <= 0))
+			}
+			rows[row] = uint32(at)
 		}
 		return steps.Take(a, rows)
 	}, c.Cast(c.Arg(0), t)))

@@ -45,7 +45,7 @@ func (c *Call) Write(write func(out []byte, args Args, row int) []byte) Bound {
 func (c *Call) WriteAs(t *types.Type, write func(out []byte, args Args, row int) []byte) Bound {
 	size := 0 // of the last block, as a guess for the next
 	return c.Block(t, func(a *vector.Arena, args Args, rows int) *vector.Vector {
-		out, offsets := vector.Alloc[byte](a, size+size/8)[:0], vector.Alloc[uint32](a, rows+1)
+		out, offsets := vector.Alloc[byte](a, size+size/8+simd.Slack)[:0], vector.Alloc[uint32](a, rows+1)
 		offsets[0] = 0
 		for row := range rows {
 			if out = write(out, args, row); (c.err != nil || len(out) > MaxBlockBytes) && !c.Room(out, 0) {
@@ -148,6 +148,7 @@ func (c *Call) Split(arg int, split func(s []byte, args Args, row int, emit func
 func (c *Call) Build(t *types.Type, build func(b *vector.Builder, args Args, row int)) Bound {
 	return c.Block(t, func(_ *vector.Arena, args Args, rows int) *vector.Vector {
 		b := vector.NewBuilder(t, nil)
+		b.Reserve(rows)
 		for row := 0; row < rows && !c.Failed(); row++ {
 			build(b, args, row)
 		}

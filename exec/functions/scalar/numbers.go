@@ -50,8 +50,9 @@ func Numbers[T types.Number](a *vector.Arena, v *vector.Vector) []T {
 	case types.F64:
 		convert(out, vector.Values[float64](v))
 	default:
+		toFloat := !to.IsInteger()
 		for i, n := range vector.Values[types.Int128](v) {
-			if out[i] = T(int64(n.Lo)); !to.IsInteger() {
+			if out[i] = T(int64(n.Lo)); toFloat && !n.IsInt64() {
 				out[i] = T(n.Float64())
 			}
 		}

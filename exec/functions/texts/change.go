@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"html"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -23,7 +22,6 @@ import (
 
 func init() {
 	addCases()
-	addJoiners()
 	family.Add("reverse", "string|array|tuple", "Reverses the bytes of a string, or an array or a tuple.", reverse, scalar.AnyCase)
 	family.Add("reverseUTF8", "string", "Reverses the characters.", scalar.Rewrite(func(out, s []byte) []byte {
 		for len(s) > 0 {
@@ -63,17 +61,35 @@ func init() {
 	family.Add("encodeXMLComponent", "string", "Escapes text for XML.", scalar.Rewrite(func(out, s []byte) []byte { return append(out, xml.Replace(string(s))...) }))
 }
 
+// In words of eight bytes, these have the lowest and the highest bit of each.
+const ones, highs = 0x0101010101010101, 0x8080808080808080
+
 func isASCII(s []byte) bool {
-	var all byte
-	for _, b := range s {
-		all |= b
+	var all uint64
+	for ; len(s) >= 8; s = s[8:] {
+		all |= binary.LittleEndian.Uint64(s)
 	}
-	return all < utf8.RuneSelf
+	for _, b := range s {
+		all |= uint64(b)
+	}
+	return all&highs == 0
+}
+
+// unlessASCII runs the first of two functions on the blocks whose first argument is all ASCII, and the second on others.
+func unlessASCII(c *scalar.Call, ascii, general scalar.Bound) scalar.Bound {
+	return c.Block(general.Type, func(a *vector.Arena, args scalar.Args, rows int) *vector.Vector {
+		run := general.Run
+		if args[0] = scalar.Tight(a, args[0]); isASCII(args[0].Data) {
+			run = ascii.Run
+		}
+		result, err := run(a, args, rows)
+		c.Check(err)
+		return result
+	})
 }
 
 // flipInPlace changes the case of the 26 letters from first on, eight bytes at a time.
 func flipInPlace(s []byte, first byte) {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
 	toFirst, toLast := ones*uint64(0x80-first), ones*uint64(0x80-first-26)
 	for ; len(s) >= 8; s = s[8:] {
 		word := binary.LittleEndian.Uint64(s)
@@ -91,17 +107,9 @@ func flipCase(out, s []byte, first byte) []byte {
 	return out
 }
 
-// flipAll copies a block's text together, and then changes it in one pass.
 func flipAll(first byte) scalar.Binder {
 	return func(c *scalar.Call) scalar.Bound {
-		gather := sameSize(func(out, s []byte) []byte { return append(out, s...) })(c)
-		return c.Block(gather.Type, func(a *vector.Arena, args scalar.Args, rows int) *vector.Vector {
-			result, err := gather.Run(a, args, rows)
-			if c.Check(err) {
-				flipInPlace(result.Data, first)
-			}
-			return result
-		})
+		return c.MapBytes(c.Type(0), func(text []byte) { flipInPlace(text, first) })
 	}
 }
 
@@ -118,20 +126,20 @@ func sameSize(write func(out, s []byte) []byte) scalar.Binder {
 func addCases() {
 	family.Add("lower lcase", "string", "Makes ASCII letters lower case.", flipAll('A'), scalar.AnyCase)
 	family.Add("upper ucase", "string", "Makes ASCII letters upper case.", flipAll('a'), scalar.AnyCase)
-	inUnicode := func(ascii func(out, s []byte) []byte, newCaser func() cases.Caser) scalar.Binder {
+	inUnicode := func(first byte, newCaser func() cases.Caser) scalar.Binder {
 		return func(c *scalar.Call) scalar.Bound {
 			caser := newCaser()
-			return scalar.Rewrite(func(out, s []byte) []byte {
+			return unlessASCII(c, flipAll(first)(c), scalar.Rewrite(func(out, s []byte) []byte {
 				if isASCII(s) {
-					return ascii(out, s)
+					return flipCase(out, s, first)
 				}
 				return append(out, caser.Bytes(s)...)
-			})(c)
+			})(c))
 		}
 	}
-	family.Add("lowerUTF8", "string", "Makes all letters lower case.", inUnicode(appendLower, func() cases.Caser { return cases.Lower(language.Und) }))
-	family.Add("upperUTF8", "string", "Makes all letters upper case.", inUnicode(appendUpper, func() cases.Caser { return cases.Upper(language.Und) }))
-	family.Add("caseFoldUTF8", "string", "Folds case, for comparing text without it.", inUnicode(appendLower, func() cases.Caser { return cases.Fold() }))
+	family.Add("lowerUTF8", "string", "Makes all letters lower case.", inUnicode('A', func() cases.Caser { return cases.Lower(language.Und) }))
+	family.Add("upperUTF8", "string", "Makes all letters upper case.", inUnicode('a', func() cases.Caser { return cases.Upper(language.Und) }))
+	family.Add("caseFoldUTF8", "string", "Folds case, for comparing text without it.", inUnicode('A', func() cases.Caser { return cases.Fold() }))
 	family.Add("initcap", "string", "Capitalises each word of ASCII letters and digits.", sameSize(func(out, s []byte) []byte {
 		for i := range s {
 			if i == 0 || !isAlphanumeric(s[i-1]) {
@@ -170,99 +178,14 @@ func reverse(c *scalar.Call) scalar.Bound {
 		}
 		return c.Return(c.Apply("tuple", fields...))
 	}
-	return sameSize(func(out, s []byte) []byte {
-		out = append(out, s...)
-		slices.Reverse(out[len(out)-len(s):])
-		return out
-	})(c)
-}
-
-// asText converts the arguments that are not strings, if there are any.
-func asText(c *scalar.Call) (_ scalar.Bound, needed bool) {
-	convert := make([]*types.Type, len(c.Args))
-	for i, arg := range c.Args {
-		if !arg.Type.IsString() {
-			convert[i] = scalar.String
+	return c.Block(c.Type(0), func(a *vector.Arena, args scalar.Args, _ int) *vector.Vector {
+		// Reversing all the text reverses each row, and moves it to the mirrored place.
+		v := scalar.Tight(a, args[0])
+		v.Data, v.Starts, v.Ends = scalar.Copy(a, v.Data), v.Ends, v.Starts
+		slices.Reverse(v.Data)
+		for row := range v.Starts {
+			v.Starts[row], v.Ends[row] = uint32(len(v.Data))-v.Starts[row], uint32(len(v.Data))-v.Ends[row]
 		}
-	}
-	return c.Convert(convert...)
-}
-
-func addJoiners() {
-	family.Add("concat concatAssumeInjective", "any...", "Is `a || b`: joins values as text, or joins arrays, maps or tuples.", concat, scalar.AnyCase)
-	family.Add("concatWithSeparator concat_ws", "string, any...", "Joins values as text, with a separator.", func(c *scalar.Call) scalar.Bound {
-		if bound, needed := asText(c); needed {
-			return bound
-		}
-		return c.Write(func(out []byte, args scalar.Args, row int) []byte {
-			for i, arg := range args[1:] {
-				if i > 0 {
-					out = append(out, args[0].Bytes(row)...)
-				}
-				out = append(out, arg.Bytes(row)...)
-			}
-			return out
-		})
-	}, scalar.AnyCase)
-	family.Add("format", "const string, any...", "Puts values as text in place of {} or {0}, {1}...", format)
-	family.Add("repeat", "string, Int64", "Repeats a string.", func(c *scalar.Call) scalar.Bound {
-		const most = 1_000_000
-		return c.Write(func(out []byte, args scalar.Args, row int) []byte {
-			s, times := args[0].Bytes(row), args[1].Int(row)
-			if times > most {
-				c.Fail(fault.TooLargeStringSize, "cannot repeat more than %d times", most)
-			}
-			for ; times > 0 && c.Room(out, times*int64(len(s))); times-- {
-				out = append(out, s...)
-			}
-			return out
-		})
-	}, scalar.AnyCase)
-	family.Add("space", "integer", "Gives that many spaces.", func(c *scalar.Call) scalar.Bound {
-		return c.Return(c.Apply("repeat", scalar.TextLiteral(" "), c.Arg(0)))
-	}, scalar.AnyCase)
-}
-
-func concat(c *scalar.Call) scalar.Bound {
-	if c.Has(1) && c.Type(0).IsContainer() && c.Type(0).Kind == c.Type(1).Kind {
-		return scalar.SameAs(strings.ToLower(c.Type(0).Kind.String()) + "Concat")(c)
-	}
-	if len(c.Args) == 1 {
-		return c.Return(c.Cast(c.Arg(0), scalar.String))
-	}
-	if bound, needed := asText(c); needed {
-		return bound
-	}
-	return c.Write(func(out []byte, args scalar.Args, row int) []byte {
-		for _, arg := range args {
-			out = append(out, arg.Bytes(row)...)
-		}
-		return out
+		return v
 	})
-}
-
-func format(c *scalar.Call) scalar.Bound {
-	var pieces []scalar.Term
-	next := 0
-	for rest := c.Text(0, ""); rest != ""; {
-		size := len(scalar.Before([]byte(rest), "{}"))
-		inside, after, closed := strings.Cut(rest[1:], "}")
-		index, err := strconv.Atoi(inside)
-		switch {
-		case size > 0:
-			pieces, rest = append(pieces, scalar.TextLiteral(rest[:size])), rest[size:]
-			continue
-		case len(rest) > 1 && rest[1] == rest[0]:
-			pieces, rest = append(pieces, scalar.TextLiteral(rest[:1])), rest[2:]
-			continue
-		case inside == "":
-			index, err = next, nil
-			next++
-		}
-		if rest[0] != '{' || !closed || err != nil || index < 0 || index >= len(c.Args)-1 {
-			return c.Fail(fault.BadArguments, "the pattern has a brace that names no argument")
-		}
-		pieces, rest = append(pieces, c.Apply("concat", c.Arg(index+1))), after
-	}
-	return c.Return(c.Apply("concat", pieces...))
 }

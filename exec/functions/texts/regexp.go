@@ -45,7 +45,9 @@ func init() {
 		searching.Add(name, "string, const string", "Counts the matches that are not empty.", func(c *scalar.Call) scalar.Bound {
 			r := compile(c, flags+c.Text(1, ""))
 			return scalar.Measure(func(s []byte) (count uint64) {
-				eachMatch(r, s, func(match []int) { count += uint64(min(match[1]-match[0], 1)) })
+				for match := r.Find(s, 0); match != nil; match = nextMatch(r, s, match) {
+					count += uint64(min(match[1]-match[0], 1))
+				}
 				return count
 			})(c)
 		})
@@ -79,18 +81,15 @@ func compileWithGroups(c *scalar.Call) *pattern.Regexp {
 	return r
 }
 
-// eachMatch moves on by one character after an empty match.
-func eachMatch(r *pattern.Regexp, s []byte, visit func(match []int)) {
-	for match := r.Find(s, 0); match != nil; {
-		visit(match)
-		next := match[1]
-		if match[0] == len(s) {
-			return
-		} else if match[0] == next {
-			next += max(skipCharacters(s[next:], 1), 1)
-		}
-		match = r.Find(s, next)
+// nextMatch moves on by one character after an empty match.
+func nextMatch(r *pattern.Regexp, s []byte, match []int) []int {
+	next := match[1]
+	if match[0] == len(s) {
+		return nil
+	} else if match[0] == next {
+		next += max(skipCharacters(s[next:], 1), 1)
 	}
+	return r.Find(s, next)
 }
 
 func regexpExtract(c *scalar.Call) scalar.Bound {
@@ -112,7 +111,9 @@ func allGroups(byGroup bool) scalar.Binder {
 		return c.BuildArray(types.ArrayOf(scalar.String), func(b *vector.Builder, args scalar.Args, row int) {
 			s := args[0].Bytes(row)
 			matches = matches[:0]
-			eachMatch(r, s, func(match []int) { matches = append(matches, slices.Clone(match)) })
+			for match := r.Find(s, 0); match != nil; match = nextMatch(r, s, match) {
+				matches = append(matches, slices.Clone(match))
+			}
 			outer, inner := len(matches), r.Groups()
 			if byGroup {
 				outer, inner = inner, outer

@@ -2,6 +2,7 @@ package texts
 
 import (
 	"bytes"
+	"encoding/binary"
 	"slices"
 	"unicode/utf8"
 
@@ -24,17 +25,38 @@ func init() {
 
 func replace(all bool) scalar.Binder {
 	return func(c *scalar.Call) scalar.Bound {
+		old, replacement := c.Args[1].Const, c.Args[2].Const
+		if all && old != nil && replacement != nil && len(old.Bytes(0)) == 1 && len(replacement.Bytes(0)) == 1 {
+			return c.MapBytes(scalar.String, func(text []byte) { replaceByte(text, old.Bytes(0)[0], replacement.Bytes(0)[0]) })
+		}
 		return c.Write(func(out []byte, args scalar.Args, row int) []byte {
-			s, old := args[0].Bytes(row), args[1].Bytes(row)
+			text, from, end, old := args[0].Data, args[0].Starts[row], args[0].Ends[row], args[1].Bytes(row)
 			for more := len(old) > 0; more; more = all && c.Room(out, 0) {
-				at := simd.Index(s, old)
+				at := bytes.Index(text[from:end], old)
 				if at < 0 {
 					break
 				}
-				out, s = append(append(out, s[:at]...), args[2].Bytes(row)...), s[at+len(old):]
+				out = append(simd.Append(out, text, from, from+uint32(at)), args[2].Bytes(row)...)
+				from += uint32(at + len(old))
 			}
-			return append(out, s...)
+			return simd.Append(out, text, from, end)
 		})
+	}
+}
+
+// equalBytes returns the highest bit of each byte of a word that equals b.
+func equalBytes(word uint64, b byte) uint64 {
+	differs := word ^ ones*uint64(b)
+	return highs &^ (differs&^highs + ^uint64(highs) | differs)
+}
+
+func replaceByte(text []byte, old, replacement byte) {
+	for ; len(text) >= 8; text = text[8:] {
+		word := binary.LittleEndian.Uint64(text)
+		binary.LittleEndian.PutUint64(text, word^equalBytes(word, old)>>7*uint64(old^replacement))
+	}
+	for i, b := range text {
+		text[i] ^= (old ^ replacement) * simd.Bit(b == old)
 	}
 }
 
@@ -57,6 +79,9 @@ func parseReplacement(replacement string) []substitution {
 			i++
 		}
 		last.text = append(last.text, replacement[i])
+	}
+	for i := range parts {
+		parts[i].text = scalar.Copy(nil, parts[i].text)
 	}
 	return parts
 }
@@ -91,24 +116,19 @@ func replaceRegexp(all bool) scalar.Binder {
 				c.Fail(fault.BadArguments, "the replacement names a group that the regular expression lacks")
 				return out
 			}
-			substitute := func(match []int) {
-				out, copied = append(out, s[copied:match[0]]...), match[1]
+			text := args[0].Data[args[0].Starts[row]:] // what follows the row lets it be copied in strides
+			for match := r.Find(s, 0); match != nil && c.Room(out, 0); match = nextMatch(r, s, match) {
+				out, copied = simd.Append(out, text, uint32(copied), uint32(match[0])), match[1]
 				for _, part := range parts {
-					if out = append(out, part.text...); part.group >= 0 {
+					if out = simd.Append(out, part.text[:cap(part.text)], 0, uint32(len(part.text))); part.group >= 0 {
 						out = append(out, pattern.Group(s, match, part.group)...)
 					}
 				}
+				if !all {
+					break
+				}
 			}
-			if all {
-				eachMatch(r, s, func(match []int) {
-					if c.Room(out, 0) {
-						substitute(match)
-					}
-				})
-			} else if match := r.Find(s, 0); match != nil {
-				substitute(match)
-			}
-			return append(out, s[copied:]...)
+			return simd.Append(out, text, uint32(copied), uint32(len(s)))
 		})
 	}
 }

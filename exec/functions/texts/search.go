@@ -48,10 +48,10 @@ func init() {
 		return c.Return(c.Apply("position", append([]scalar.Term{c.Arg(1), c.Arg(0)}, c.Terms(2)...)...))
 	}, scalar.AnyCase)
 	searching.Add("instr", "string, string, integer?", "Is positionCaseInsensitive.", scalar.SameAs("positionCaseInsensitive"), scalar.AnyCase)
-	searching.Add("like", "string|enum, string", "Is `s LIKE pattern`.", like(false, false))
-	searching.Add("notLike", "string|enum, string", "Is `s NOT LIKE pattern`.", like(false, true))
-	searching.Add("ilike", "string|enum, string", "Is `s ILIKE pattern`, which ignores case.", like(true, false))
-	searching.Add("notILike", "string|enum, string", "Is `s NOT ILIKE pattern`.", like(true, true))
+	searching.Add("like", "string|enum, string", "Is `s LIKE pattern`.", like(false, "like"))
+	searching.Add("notLike", "string|enum, string", "Is `s NOT LIKE pattern`.", like(false, "notLike"))
+	searching.Add("ilike", "string|enum, string", "Is `s ILIKE pattern`, which ignores case.", like(true, "like"))
+	searching.Add("notILike", "string|enum, string", "Is `s NOT ILIKE pattern`.", like(true, "notLike"))
 	searching.Add("hasToken", "string, const string", "Tells whether a word stands between separators or the ends.", hasToken)
 	searching.Add("hasTokenCaseInsensitive", "string, const string", "Is hasToken, ignoring ASCII case.", func(c *scalar.Call) scalar.Bound {
 		return c.Return(c.Apply("hasToken", c.Apply("lower", c.Arg(0)), c.Apply("lower", c.Arg(1))))
@@ -73,6 +73,9 @@ func (v variant) folder() func(s []byte) []byte {
 // pair defines a function of a haystack, a needle and an optional start, from 1.
 func pair[T types.Number](v variant, compute func(haystack, needle []byte, start int64) T) scalar.Binder {
 	return func(c *scalar.Call) scalar.Bound {
+		if v.fold == nil && !c.Has(2) {
+			return scalar.Rows(c, func(args scalar.Args, row int) T { return compute(args[0].Bytes(row), args[1].Bytes(row), 1) })
+		}
 		haystack, needle := v.folder(), v.folder()
 		return scalar.Rows(c, func(args scalar.Args, row int) T {
 			return compute(haystack(args[0].Bytes(row)), needle(args[1].Bytes(row)), max(scalar.IntOr(args, 2, row, 1), 1))
@@ -102,7 +105,8 @@ func (v variant) bindPosition(c *scalar.Call) scalar.Bound {
 		mask, out := vector.Alloc[uint8](a, rows), vector.Zeros[uint64](a, rows)
 		pattern.ContainsAny(mask, args[0], needles)
 		for _, row := range vector.Select(a, mask) {
-			out[row] = v.position(args[0].Bytes(int(row)), needles[0], 1)
+			s := args[0].Bytes(int(row))
+			out[row] = uint64(v.length(s[:bytes.Index(s, needles[0])]) + 1)
 		}
 		return scalar.Wrap(a, scalar.UInt64, out)
 	})
@@ -222,12 +226,13 @@ func filterBy(c *scalar.Call, negated bool, compile func(text string) (pattern.F
 	})
 }
 
-func like(anyCase, negated bool) scalar.Binder {
+// like takes the name of the form that respects case.
+func like(anyCase bool, plain string) scalar.Binder {
 	return func(c *scalar.Call) scalar.Bound {
 		if text := c.Args[1].Const; anyCase && text != nil && isASCII(text.Bytes(0)) {
-			return c.Return(c.Apply(map[bool]string{false: "like", true: "notLike"}[negated], c.Apply("lower", c.Arg(0)), c.Apply("lower", c.Arg(1))))
+			return c.Return(c.Apply(plain, c.Apply("lower", c.Arg(0)), c.Apply("lower", c.Arg(1))))
 		}
-		return filterBy(c, negated, func(text string) (pattern.Filter, error) { return pattern.Like(text, anyCase) })
+		return filterBy(c, plain == "notLike", func(text string) (pattern.Filter, error) { return pattern.Like(text, anyCase) })
 	}
 }
 
@@ -238,8 +243,7 @@ func hasToken(c *scalar.Call) scalar.Bound {
 	if slices.ContainsFunc(token, func(b byte) bool { return !isTokenByte(b) }) {
 		return c.Fail(fault.BadArguments, "a token cannot hold a separator")
 	}
-	return c.Test(func(args scalar.Args, row int) bool {
-		s := args[0].Bytes(row)
+	stands := func(s []byte) bool {
 		for from := 0; len(token) > 0; from++ {
 			skipped := simd.Index(s[from:], token)
 			if from += skipped; skipped < 0 {
@@ -250,5 +254,13 @@ func hasToken(c *scalar.Call) scalar.Bound {
 			}
 		}
 		return false
+	}
+	return c.Block(scalar.UInt8, func(a *vector.Arena, args scalar.Args, rows int) *vector.Vector {
+		result, mask := vector.Make[uint8](a, scalar.UInt8, rows)
+		pattern.ContainsAny(mask, args[0], [][]byte{token})
+		for _, row := range vector.Select(a, mask) {
+			mask[row] = simd.Bit(stands(args[0].Bytes(int(row))))
+		}
+		return result
 	})
 }

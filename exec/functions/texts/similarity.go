@@ -1,7 +1,6 @@
 package texts
 
 import (
-	"bytes"
 	"math"
 
 	"floegate/exec/fault"
@@ -12,10 +11,16 @@ import (
 
 const comparing scalar.Family = "Comparing strings"
 
-func bytesAsRunes(s []byte) []rune {
-	units := make([]rune, len(s))
-	for i, b := range s {
-		units[i] = rune(b)
+func bytesAsRunes(units []rune, s []byte) []rune {
+	for _, b := range s {
+		units = append(units, rune(b))
+	}
+	return units
+}
+
+func characters(units []rune, s []byte) []rune {
+	for _, r := range string(s) {
+		units = append(units, r)
 	}
 	return units
 }
@@ -23,10 +28,10 @@ func bytesAsRunes(s []byte) []rune {
 func init() {
 	edits := func(x, y []rune) uint64 { return editDistance(x, y, false) }
 	addSimilarity("editDistance levenshteinDistance", "Counts the bytes to insert, delete or replace.", bytesAsRunes, edits)
-	addSimilarity("editDistanceUTF8 levenshteinDistanceUTF8", "Is editDistance in characters.", bytes.Runes, edits)
+	addSimilarity("editDistanceUTF8 levenshteinDistanceUTF8", "Is editDistance in characters.", characters, edits)
 	addSimilarity("damerauLevenshteinDistance", "Is editDistance, where swapping neighbours is one step.", bytesAsRunes, func(x, y []rune) uint64 { return editDistance(x, y, true) })
 	addSimilarity("stringJaccardIndex", "Gives the share of their distinct bytes that two strings have in common.", bytesAsRunes, jaccard)
-	addSimilarity("stringJaccardIndexUTF8", "Is stringJaccardIndex in characters.", bytes.Runes, jaccard)
+	addSimilarity("stringJaccardIndexUTF8", "Is stringJaccardIndex in characters.", characters, jaccard)
 	addSimilarity("jaroSimilarity", "Gives Jaro's similarity.", bytesAsRunes, jaro)
 	addSimilarity("jaroWinklerSimilarity", "Is jaroSimilarity, raised for a common prefix.", bytesAsRunes, func(x, y []rune) float64 {
 		similarity, prefix := jaro(x, y), 0
@@ -42,7 +47,7 @@ func init() {
 		}
 		return uint64(distance)
 	})
-	family.Add("stringBytesUniq", "string", "Counts the distinct bytes.", scalar.Measure(func(s []byte) uint16 { return uint16(len(tally(bytesAsRunes(s)))) }))
+	family.Add("stringBytesUniq", "string", "Counts the distinct bytes.", scalar.Measure(func(s []byte) uint16 { return uint16(len(tally(bytesAsRunes(nil, s)))) }))
 	family.Add("stringBytesEntropy", "string", "Gives the entropy of the bytes, in bits.", scalar.Measure(func(s []byte) (entropy float64) {
 		var counts [256]int
 		for _, b := range s {
@@ -58,30 +63,34 @@ func init() {
 	comparing.Add("soundex", "string", "Gives the Soundex code.", scalar.Rewrite(soundex), scalar.AnyCase)
 }
 
-func addSimilarity[T types.Number](names, doc string, units func([]byte) []rune, of func(x, y []rune) T) {
+func addSimilarity[T types.Number](names, doc string, units func([]rune, []byte) []rune, of func(x, y []rune) T) {
 	const longest = 1 << 16 // the work is quadratic
 	comparing.Add(names, "string, string", doc, func(c *scalar.Call) scalar.Bound {
+		var xs, ys []rune
 		return scalar.Rows(c, func(args scalar.Args, row int) T {
 			x, y := args[0].Bytes(row), args[1].Bytes(row)
 			if max(len(x), len(y)) > longest {
 				c.Fail(fault.TooLargeStringSize, "cannot compare strings of more than %d bytes", longest)
 				return 0
 			}
-			return of(units(x), units(y))
+			xs, ys = units(xs[:0], x), units(ys[:0], y)
+			return of(xs, ys)
 		})
 	})
 }
 
 func editDistance(x, y []rune, swaps bool) uint64 {
-	older, previous, current := make([]int, len(y)+1), make([]int, len(y)+1), make([]int, len(y)+1)
+	size := len(y) + 1
+	cells := append(make([]int32, 0, 96), make([]int32, 3*size)...)
+	older, previous, current := cells[:size], cells[size:][:size], cells[2*size:]
 	for j := range current {
-		current[j] = j
+		current[j] = int32(j)
 	}
 	for i := range x {
 		older, previous, current = previous, current, older
-		current[0] = i + 1
+		current[0] = int32(i + 1)
 		for j := range y {
-			current[j+1] = min(current[j]+1, previous[j+1]+1, previous[j]+int(simd.Bit(x[i] != y[j])))
+			current[j+1] = min(current[j]+1, previous[j+1]+1, previous[j]+int32(simd.Bit(x[i] != y[j])))
 			if swaps && i > 0 && j > 0 && x[i] == y[j-1] && x[i-1] == y[j] {
 				current[j+1] = min(current[j+1], older[j-1]+1)
 			}

@@ -3,12 +3,15 @@ package texts
 
 import (
 	"bytes"
+	"encoding/binary"
 	"math"
+	"math/bits"
 	"unicode/utf8"
 
 	"floegate/exec/fault"
 	"floegate/exec/functions/scalar"
 	"floegate/exec/simd"
+	"floegate/exec/vector"
 )
 
 const family scalar.Family = "Strings"
@@ -28,6 +31,10 @@ var (
 )
 
 func countCharacters(s []byte) (n int) {
+	for ; len(s) >= 8; s = s[8:] {
+		word := binary.LittleEndian.Uint64(s)
+		n += 8 - bits.OnesCount64(word&^(word<<1)&highs)
+	}
 	for _, b := range s {
 		n += int(simd.Bit(utf8.RuneStart(b)))
 	}
@@ -51,7 +58,9 @@ func init() {
 		in.addSlicers()
 	}
 	family.Add("lengthUTF8 CHAR_LENGTH CHARACTER_LENGTH", "string", "Counts the characters.",
-		scalar.Measure(func(s []byte) uint64 { return uint64(countCharacters(s)) }), scalar.AnyCase)
+		func(c *scalar.Call) scalar.Bound {
+			return unlessASCII(c, scalar.SameAs("length")(c), scalar.Measure(func(s []byte) uint64 { return uint64(countCharacters(s)) })(c))
+		}, scalar.AnyCase)
 	for names, trim := range map[string]func([]byte, string) []byte{"trimBoth trim": bytes.Trim, "trimLeft ltrim": bytes.TrimLeft, "trimRight rtrim": bytes.TrimRight} {
 		family.Add(names, "string, const string?", "Removes spaces, or the given characters, from that side.", func(c *scalar.Call) scalar.Bound {
 			unwanted := c.Text(1, " ")
@@ -72,21 +81,31 @@ func init() {
 }
 
 func (in alphabet) addSlicers() {
-	aliases := func(names string) string { return map[string]string{"": " " + names}[in.suffix] }
+	aliases := func(names string) string {
+		if in.suffix != "" {
+			return ""
+		}
+		return " " + names
+	}
 	family.Add("substring"+in.suffix+aliases("substr mid byteSlice"), "string|enum, Int64, Int64?",
 		"Gives "+in.units+" from an offset (from 1, or from the end if negative), up to a length.", func(c *scalar.Call) scalar.Bound {
 			if c.Args[1].Const != nil && c.Args[len(c.Args)-1].Const != nil {
-				offset, length := c.Int(1, 0), c.Int(2, math.MaxInt64)
-				return c.Cut(func(s []byte, _ scalar.Args, _ int) []byte { return in.substring(s, offset, length) })
+				return in.fixedSubstring(c, c.Int(1, 0), c.Int(2, math.MaxInt64))
 			}
 			return c.Cut(func(s []byte, args scalar.Args, row int) []byte {
 				return in.substring(s, args[1].Int(row), scalar.IntOr(args, 2, row, math.MaxInt64))
 			})
 		}, scalar.AnyCase)
 	family.Add("left"+in.suffix, "string, Int64", "Gives the first "+in.units+", or all but the last if negative.", func(c *scalar.Call) scalar.Bound {
+		if c.Args[1].Const != nil {
+			return in.fixedSubstring(c, 1, c.Int(1, 0))
+		}
 		return c.Cut(func(s []byte, args scalar.Args, row int) []byte { return in.substring(s, 1, args[1].Int(row)) })
 	}, scalar.AnyCase)
 	family.Add("right"+in.suffix, "string, Int64", "Gives the last "+in.units+", or all but the first if negative.", func(c *scalar.Call) scalar.Bound {
+		if n := c.Args[1].Const; n != nil && n.Int(0) > 0 {
+			return in.fixedSubstring(c, -n.Int(0), math.MaxInt64)
+		}
 		return c.Cut(func(s []byte, args scalar.Args, row int) []byte {
 			n := args[1].Int(row)
 			if n < 0 {
@@ -112,6 +131,31 @@ func (in alphabet) addSlicers() {
 	}, scalar.AnyCase)
 }
 
+// fixedSubstring only moves the bounds of the rows, wherever a unit is a byte.
+func (in alphabet) fixedSubstring(c *scalar.Call, offset, length int64) scalar.Bound {
+	general := c.Cut(func(s []byte, _ scalar.Args, _ int) []byte { return in.substring(s, offset, length) })
+	if offset == 0 || length < 0 || max(offset, -offset) > math.MaxInt32 || offset == math.MinInt64 {
+		return general
+	}
+	most := min(length, 1<<40)
+	moved := c.Block(scalar.String, func(a *vector.Arena, args scalar.Args, rows int) *vector.Vector {
+		v, starts, ends := args[0], vector.Alloc[uint32](a, rows), vector.Alloc[uint32](a, rows)
+		for row := range starts {
+			low, high := int64(v.Starts[row]), int64(v.Ends[row])
+			start := low + offset - 1
+			if offset < 0 {
+				start = high + offset
+			}
+			starts[row], ends[row] = uint32(min(max(start, low), high)), uint32(min(max(start+most, low), high))
+		}
+		return a.Header(vector.Vector{Type: scalar.String, Len: rows, Data: v.Data, Starts: starts, Ends: ends})
+	})
+	if in.suffix == "" {
+		return moved
+	}
+	return unlessASCII(c, moved, general)
+}
+
 // substring takes a negative length as the units to leave off the end.
 func (in *alphabet) substring(s []byte, offset, length int64) []byte {
 	start := offset - 1
@@ -135,6 +179,8 @@ func (in alphabet) pad(onLeft bool) scalar.Binder {
 		if in.length(filler) == 0 {
 			filler = []byte(" ")
 		}
+		filler = bytes.Repeat(filler, 1+64/len(filler))
+		fillerUnits := int64(in.length(filler))
 		return c.Write(func(out []byte, args scalar.Args, row int) []byte {
 			s, length := args[0].Bytes(row), args[1].Int(row)
 			if length > longest {
@@ -144,7 +190,7 @@ func (in alphabet) pad(onLeft bool) scalar.Binder {
 			if s = s[:in.skip(s, length)]; !onLeft {
 				out = append(out, s...)
 			}
-			for missing := length - int64(in.length(s)); missing > 0; missing -= int64(in.length(filler)) {
+			for missing := length - int64(in.length(s)); missing > 0; missing -= fillerUnits {
 				out = append(out, filler[:in.skip(filler, missing)]...)
 			}
 			if onLeft {
@@ -160,7 +206,10 @@ func substringIndex(s []byte, args scalar.Args, row int) []byte {
 	rest, found := s, len(delimiter) > 0
 	if count >= 0 {
 		for ; count > 0 && found; count-- {
-			_, rest, found = bytes.Cut(rest, delimiter)
+			at := bytes.Index(rest, delimiter)
+			if found = at >= 0; found {
+				rest = rest[at+len(delimiter):]
+			}
 		}
 		if !found {
 			return s

@@ -2,13 +2,17 @@ package texts
 
 import (
 	"bytes"
+	"encoding/binary"
 	"math"
+	"math/bits"
 	"slices"
 	"strings"
 
 	"floegate/exec/fault"
 	"floegate/exec/functions/scalar"
+	"floegate/exec/simd"
 	"floegate/exec/types"
+	"floegate/exec/vector"
 )
 
 const splitting scalar.Family = "Splitting strings"
@@ -76,13 +80,7 @@ func partLimit(c *scalar.Call, arg int) int64 {
 func splitByString(c *scalar.Call) scalar.Bound {
 	separator := []byte(c.Text(0, ""))
 	if len(separator) == 1 && !c.Has(2) {
-		return c.Split(1, func(s []byte, _ scalar.Args, _ int, emit func([]byte)) {
-			for at := bytes.IndexByte(s, separator[0]); at >= 0; at = bytes.IndexByte(s, separator[0]) {
-				emit(s[:at])
-				s = s[at+1:]
-			}
-			emit(s)
-		})
+		return splitAtByte(c, separator[0])
 	} else if len(separator) > 0 {
 		return splitWith(c, func(s []byte) (part, rest []byte, found bool) { return bytes.Cut(s, separator) })
 	}
@@ -91,6 +89,33 @@ func splitByString(c *scalar.Call) scalar.Bound {
 		for i := range min(int64(len(s)), limit) {
 			emit(s[i : i+1])
 		}
+	})
+}
+
+// splitAtByte marks the separators of a whole block at once, and then walks through each row's marks.
+func splitAtByte(c *scalar.Call, separator byte) scalar.Bound {
+	const marksPerLoad = 56
+	t, room := types.ArrayOf(scalar.String), 0
+	return c.Block(t, func(a *vector.Arena, args scalar.Args, rows int) *vector.Vector {
+		v, offsets := scalar.Tight(a, args[1]), vector.Zeros[uint32](a, rows+1)
+		marks := vector.Alloc[byte](a, len(v.Data)/8+9)
+		simd.MarkSpecial(marks, v.Data, [4]byte{separator, separator, separator, separator})
+		starts, ends := vector.Alloc[uint32](a, room)[:0], vector.Alloc[uint32](a, room)[:0]
+		for row := 0; row < rows && c.RoomForElements(len(starts), 0); row++ {
+			start, end := v.Starts[row], v.Ends[row]
+			for from := start; from < end; from += marksPerLoad {
+				word := binary.LittleEndian.Uint64(marks[from/8:]) >> (from % 8) & (1<<min(end-from, marksPerLoad) - 1)
+				for ; word != 0; word &= word - 1 {
+					if at := from + uint32(bits.TrailingZeros64(word)); v.Data[at] == separator {
+						starts, ends, start = append(starts, start), append(ends, at), at+1
+					}
+				}
+			}
+			starts, ends = append(starts, start), append(ends, end)
+			offsets[row+1] = uint32(len(starts))
+		}
+		room = len(starts) + len(starts)/8
+		return vector.NewList(a, t, offsets, a.Header(vector.Vector{Type: scalar.String, Len: len(starts), Data: v.Data, Starts: starts, Ends: ends}))
 	})
 }
 
@@ -127,12 +152,13 @@ func arrayStringConcat(c *scalar.Call) scalar.Bound {
 	if bound, needed := c.Convert(types.ArrayOf(scalar.String.WithNullable(c.Type(0).Elem().Nullable))); needed {
 		return bound
 	}
-	separator := c.Text(1, "")
+	separator := scalar.Copy(nil, []byte(c.Text(1, "")))
 	return c.Write(func(out []byte, args scalar.Args, row int) []byte {
-		between, elements := "", args[0].Children[0]
+		between, elements := uint32(0), args[0].Children[0]
 		for at, end := scalar.Span(args[0], row); at < end; at++ {
-			if !elements.IsNull(at) {
-				out, between = append(append(out, between...), elements.Bytes(at)...), separator
+			if elements.Nulls == nil || elements.Nulls[at] == 0 {
+				out = simd.Append(out, separator[:cap(separator)], 0, between)
+				out, between = simd.Append(out, elements.Data, elements.Starts[at], elements.Ends[at]), uint32(len(separator))
 			}
 		}
 		return out

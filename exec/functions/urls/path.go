@@ -2,8 +2,6 @@ package urls
 
 import (
 	"bytes"
-	"encoding/hex"
-	"strings"
 
 	"floegate/exec/functions/scalar"
 )
@@ -116,7 +114,7 @@ func escape(out, s []byte, form bool) []byte {
 	const digits = "0123456789ABCDEF"
 	for _, b := range s {
 		switch {
-		case isAlphanumeric(b) || strings.IndexByte("-_.~", b) >= 0:
+		case isAlphanumeric(b) || b == '-' || b == '_' || b == '.' || b == '~':
 			out = append(out, b)
 		case b == ' ' && form:
 			out = append(out, '+')
@@ -130,14 +128,17 @@ func escape(out, s []byte, form bool) []byte {
 // unescape leaves a malformed escape as it is.
 func unescape(out, s []byte, form bool) []byte {
 	for i := 0; i < len(s); i++ {
-		out = append(out, s[i])
-		if last := out[len(out)-1:]; s[i] == '+' && form {
-			last[0] = ' '
-		} else if s[i] == '%' && i+2 < len(s) {
-			if n, _ := hex.Decode(last, s[i+1:i+3]); n == 1 {
-				i += 2
-			}
+		b := s[i]
+		if b == '+' && form {
+			b = ' '
+		} else if b == '%' && i+2 < len(s) && isHex(s[i+1]) && isHex(s[i+2]) {
+			b, i = hexValue(s[i+1])<<4|hexValue(s[i+2]), i+2
 		}
+		out = append(out, b)
 	}
 	return out
 }
+
+func isHex(b byte) bool { return b-'0' < 10 || b|0x20-'a' < 6 }
+
+func hexValue(digit byte) byte { return digit&15 + 9*(digit>>6) }
