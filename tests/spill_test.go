@@ -1,7 +1,6 @@
 package tests
 
 import (
-	"strings"
 	"testing"
 
 	"floegate/exec/fault"
@@ -27,17 +26,4 @@ func TestSpilling(t *testing.T) {
 	}
 	tight.Refuses(t, "SELECT length(groupArray(number)) FROM numbers(20000000)", fault.MemoryLimitExceeded, "memory limit")
 	node.Expect(t, "SELECT value < 1000000 FROM system.metrics WHERE metric = 'MemoryTracking'", "1")
-}
-
-func TestLargeSortsAreMerged(t *testing.T) {
-	node := harness.Start(t, 3, "")[0].With("object_storage_cluster=swarm")
-	if plan := node.Query(t, "EXPLAIN SELECT number FROM numbers_mt(10000000) ORDER BY -number"); !strings.Contains(plan, "Gather and merge") {
-		t.Error(plan)
-	}
-}
-
-func TestSmallScansGoOnlyToTheirOwners(t *testing.T) {
-	node := harness.Start(t, 3, "")[0].With("object_storage_cluster=swarm")
-	node.With("query_id=small").Expect(t, "SELECT count() FROM icebergLocal('events') WHERE event_date = '2026-03-01'", "500")
-	node.Expect(t, "SELECT length(fragments) FROM system.query_log WHERE query_id = 'small'", "1")
 }

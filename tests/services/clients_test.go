@@ -50,7 +50,7 @@ func python(t *testing.T) string {
 	return filepath.Join(harness.Conda(t, "python", "python=3.13", "clickhouse-connect=0.15", "pyarrow", "sqlalchemy<2"), "bin", "python")
 }
 
-func embeddedClickHouse(t *testing.T) string { return harness.NPM(t, "chdb", "chdb@3.4.0") }
+func embeddedClickHouse(t testing.TB) string { return harness.NPM(t, "chdb", "chdb@3.4.0") }
 
 func TestClickHouseDriver(t *testing.T) {
 	harness.Debian(t, "python3-clickhouse-driver")

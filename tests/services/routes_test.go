@@ -13,7 +13,9 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"os"
+	"os/exec"
 	"slices"
+	"strconv"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -95,4 +97,8 @@ func BenchmarkRoutes(b *testing.B) {
 	b.ReportMetric(median(5000, ping), "µs/ping")
 	b.ReportMetric(throughput(500, lookUp), "cached/s")
 	b.ReportMetric(throughput(500, ping), "pings/s")
+	clickHouse := exec.Command("node", "clients/look_up.mjs", embeddedClickHouse(b), proxy.URL+"/lake/users/", fmt.Sprint(rows))
+	theirs, err := strconv.ParseFloat(harness.Run(b, clickHouse), 64)
+	harness.Check(b, err)
+	b.ReportMetric(theirs, "µs/ClickHouse")
 }

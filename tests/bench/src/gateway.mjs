@@ -35,6 +35,19 @@ class Node {
     ], { stdio: ["ignore", log, log], env });
   }
 
+  /** The milliseconds of CPU time that it has used. */
+  cpu() {
+    return this.#figures("stat").split(" ").slice(13, 15).reduce((sum, ticks) => sum + ticks * 10, 0);
+  }
+
+  peakMiB() {
+    return Math.round(this.#figures("status").match(/VmHWM:\s+(\d+)/)[1] / 1024);
+  }
+
+  #figures(file) {
+    return fs.readFileSync(`/proc/${this.process.pid}/${file}`, "utf8");
+  }
+
   async ready() {
     for (let tries = 0; tries < 200 && this.process.exitCode === null; tries++) {
       if (!(await this.query("SELECT 1")).error) return;

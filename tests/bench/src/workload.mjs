@@ -21,3 +21,6 @@ export const icebergLocal = (root) => (table) => `icebergLocal('${root}/${table}
 
 export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 export const geomean = (values) => Math.exp(values.reduce((sum, v) => sum + Math.log(v), 0) / values.length);
+
+/** The milliseconds of CPU time that this process, and so the embedded peers, have used. */
+export const ownCPU = () => Object.values(process.cpuUsage()).reduce((a, b) => a + b) / 1000;
