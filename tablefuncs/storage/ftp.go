@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"net"
@@ -12,6 +13,7 @@ import (
 	"net/url"
 	"path"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/jlaffaye/ftp"
@@ -62,6 +64,17 @@ func (c patientConn) Write(data []byte) (int, error) {
 	return c.Conn.Write(data)
 }
 
+// drainedConn reads to the end before it closes. An unread TLS ticket would reset the connection, and the server would
+// lose the end of the file.
+type drainedConn struct{ *tls.Conn }
+
+func (c drainedConn) Close() error {
+	err := c.CloseWrite()
+	_, _ = io.Copy(io.Discard, c.Conn)
+	_ = c.Conn.Close()
+	return err
+}
+
 // dial returns a connection that lasts as long as the context.
 func (s *ftpStore) dial(ctx context.Context) (*ftp.ServerConn, error) {
 	scheme, server, _ := strings.Cut(s.location.Endpoint, "://")
@@ -75,7 +88,7 @@ func (s *ftpStore) dial(ctx context.Context) (*ftp.ServerConn, error) {
 		}
 		context.AfterFunc(ctx, func() { _ = socket.Close() })
 		if forData && scheme == "ftps" { // which the library leaves to whoever dials
-			return tls.Client(patientConn{socket}, secure), nil
+			return drainedConn{tls.Client(patientConn{socket}, secure)}, nil
 		}
 		forData = true
 		return patientConn{socket}, nil
@@ -148,7 +161,14 @@ func (s *ftpStore) Create(ctx context.Context, name string, mode WriteMode) (Upl
 				}
 			}
 			u.begun = true
-			return conn.Stor(u.staged, reader)
+			if err := conn.Stor(u.staged, reader); err != nil {
+				return err
+			}
+			// FTP cannot tell a broken connection from the end of a file.
+			if size, unknown := conn.FileSize(u.staged); unknown == nil && size != u.written.Load() {
+				return fmt.Errorf("the server has %d of %d bytes", size, u.written.Load())
+			}
+			return nil
 		})
 		_ = reader.CloseWithError(u.err)
 	}()
@@ -161,9 +181,15 @@ type ftpUpload struct {
 	name, staged string
 	mode         WriteMode
 	sent         chan struct{}
+	written      atomic.Int64
 	// These are read once sent is closed. begun means that there may be a staged file.
 	err   error
 	begun bool
+}
+
+func (u *ftpUpload) Write(data []byte) (int, error) {
+	u.written.Add(int64(len(data)))
+	return u.PipeWriter.Write(data)
 }
 
 func (u *ftpUpload) Finish(context.Context) error {

@@ -68,7 +68,7 @@ func TestRoutesWhileDeltaRsCommitsCompactsAndVacuums(t *testing.T) {
 	var replies [2 * teams][]versionedRows
 	read := func(reader int) {
 		for !done.Load() && !t.Failed() {
-			time.Sleep(2 * time.Millisecond) // or the writer would starve
+			time.Sleep(10 * time.Millisecond) // or the writer would starve
 			if reply, err := askForTeam(nodes[reader/teams], reader%teams, reader == 0); err != nil {
 				t.Error(err)
 			} else {
