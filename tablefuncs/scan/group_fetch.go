@@ -41,19 +41,27 @@ func (g *group) fetch(active []*condition) error {
 	return g.fetchColumns(late)
 }
 
-// fetchIndexes spares a look-up a round trip, by fetching its outputs' page indexes with those of its keys.
+// smallGroup is a size of row group that arrives in less time than another round trip takes.
+const smallGroup = 2 << 20
+
+// fetchIndexes spares a look-up a round trip, by fetching its outputs' page indexes with those of its keys, and another
+// if the group is small, by fetching its pages too.
 func (g *group) fetchIndexes(active []*condition) error {
 	if !g.source.remote || g.blocks() < 2 || !slices.ContainsFunc(active, func(c *condition) bool { return c.IsCall("equals") }) {
 		return nil
 	}
-	var indexes []parquet.Extent
+	var extents []parquet.Extent
+	small := g.storedSize() <= smallGroup && g.task.Deletes.empty() // with deletes, the cache has yet to be asked
 	for _, c := range g.columns {
-		if c.pages != nil && c.cached == nil {
-			extents, _ := c.pages.IndexExtents()
-			indexes = append(indexes, extents...)
+		if c.pages == nil || c.cached != nil {
+			continue
+		}
+		indexes, _ := c.pages.IndexExtents()
+		if extents = append(extents, indexes...); small {
+			extents = append(extents, c.pages.Extents(func(int, int) bool { return true })...)
 		}
 	}
-	return g.source.fetch(indexes)
+	return g.source.fetch(extents)
 }
 
 // isSparse reports whether few of the group's blocks are live.
