@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -49,6 +50,8 @@ type Member struct {
 type member struct {
 	node    *Node
 	address string
+	// service is the name that resolved to the address among others, if one did. Its certificate must have that name.
+	service string
 	forget  context.CancelFunc
 
 	mu       sync.Mutex
@@ -74,8 +77,9 @@ func sleep(ctx context.Context, d time.Duration) bool {
 	}
 }
 
-// addressesOf expands host names. One that does not resolve stays as it is, to be shown as down.
-func (n *Node) addressesOf(entries []string) (addresses []string) {
+// expand resolves host names, and notes in services those that stand for several addresses. One that does not resolve
+// stays as it is, to be shown as down.
+func (n *Node) expand(entries []string, services map[string]string) (addresses []string) {
 	ctx, cancel := context.WithTimeout(n.ctx, resolveEvery)
 	defer cancel()
 	for _, entry := range entries {
@@ -87,15 +91,16 @@ func (n *Node) addressesOf(entries []string) (addresses []string) {
 		}
 		for _, ip := range slices.Sorted(slices.Values(ips)) {
 			addresses = append(addresses, net.JoinHostPort(ip, port))
+			services[net.JoinHostPort(ip, port)] = host
 		}
 	}
 	return addresses
 }
 
 func (n *Node) resolve() {
-	resolved := map[string][]string{}
+	resolved, services := map[string][]string{}, map[string]string{}
 	for name, entries := range n.config.Clusters {
-		resolved[name] = n.addressesOf(entries)
+		resolved[name] = n.expand(entries, services)
 	}
 	n.mu.Lock()
 	defer n.mu.Unlock()
@@ -104,7 +109,7 @@ func (n *Node) resolve() {
 		n.clusters[name] = nil
 		for _, address := range addresses {
 			if delete(gone, address); n.members[address] == nil {
-				n.members[address] = n.watch(address)
+				n.members[address] = n.watch(address, services[address])
 			}
 			n.clusters[name] = append(n.clusters[name], n.members[address])
 		}
@@ -118,9 +123,9 @@ func (n *Node) resolve() {
 	}
 }
 
-func (n *Node) watch(address string) *member {
+func (n *Node) watch(address, service string) *member {
 	ctx, forget := context.WithCancel(n.ctx)
-	m := &member{node: n, address: address, forget: forget, problem: errors.New("not checked yet")}
+	m := &member{node: n, address: address, service: service, forget: forget, problem: errors.New("not checked yet")}
 	n.running.Go(func() {
 		for m.check(ctx, checkTimeout); sleep(ctx, checkEvery); {
 			m.check(ctx, checkTimeout)
@@ -135,8 +140,10 @@ func (m *member) link() *peer.Client {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.client == nil {
+		security := m.node.config.TLS.Clone()
+		security.ServerName = cmp.Or(security.ServerName, m.service)
 		var err error
-		if m.client, err = peer.NewClient(m.address, m.node.config.TLS); err != nil {
+		if m.client, err = peer.NewClient(m.address, security); err != nil {
 			m.problem = err
 		}
 	}
@@ -156,7 +163,7 @@ func (n *Node) memberAt(address string) *member {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if n.members[address] == nil {
-		n.members[address] = n.watch(address)
+		n.members[address] = n.watch(address, "")
 	}
 	return n.members[address]
 }

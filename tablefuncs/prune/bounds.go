@@ -6,9 +6,8 @@
 package prune
 
 import (
-	"slices"
-
 	"math"
+	"slices"
 
 	"floegate/exec/types"
 	"floegate/exec/vector"
