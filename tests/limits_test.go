@@ -68,6 +68,10 @@ func TestHTTPRequestsBeyondALimit(t *testing.T) {
 	node.With("session_id=a", "session_timeout=3601").Refuses(t, "SELECT 1", fault.InvalidSessionTimeout, "3600")
 	call(t, "GET", node.With("query="+strings.Repeat("a", 1<<20+8192)).URL(), "").expect(t, http.StatusRequestHeaderFieldsTooLarge, "")
 
+	long := strings.Repeat("a", 100_000)
+	node.With("query_id="+long, "database="+long).Refuses(t, "SELECT '"+long+"'", fault.UnknownDatabase, "")
+	node.Expect(t, "SELECT max(greatest(length(query), length(query_id), length(current_database), length(exception))) FROM system.query_log", "16384")
+
 	// A small body that is large once it is decompressed, or parsed.
 	var megabyte bytes.Buffer
 	zipper := gzip.NewWriter(&megabyte)

@@ -168,7 +168,6 @@ func measure(t *testing.T, patterns ...string) (h holdings) {
 
 func TestSoak(t *testing.T) {
 	const clients = 32
-	const historyMiB = 16 // system.query_log, which fills up
 	files, err := harness.SampleFiles()
 	harness.Check(t, err)
 	s3, err := demo.StartS3(files)
@@ -176,6 +175,16 @@ func TestSoak(t *testing.T) {
 	defer s3.Close()
 	nodes, visits, temporary := harness.Start(t, 3, fmt.Sprintf(soakConfig, s3.URL)), soakVisits(), t.TempDir()
 	t.Setenv("TMPDIR", temporary)
+	// system.query_log grows to 5,000 queries. Around a long run it is filled with the same ones, so that it drops out.
+	slackMiB, fillers := 16, 0
+	if *soakTime > time.Minute {
+		slackMiB, fillers = 3, 5000
+	}
+	fillHistory := func() {
+		for i := range fillers * len(nodes) {
+			nodes[i%len(nodes)].Query(t, "SELECT 1")
+		}
+	}
 	held := func() holdings {
 		time.Sleep(100 * time.Millisecond)
 		s3.CloseClientConnections()
@@ -186,6 +195,7 @@ func TestSoak(t *testing.T) {
 		harness.Check(t, visits[0](t.Context(), node, nil))
 		harness.Check(t, looksUp(t.Context(), node, rand.New(rand.NewPCG(0, 0))))
 	}
+	fillHistory()
 	held()
 	before, end := held(), time.Now().Add(*soakTime)
 
@@ -205,9 +215,10 @@ func TestSoak(t *testing.T) {
 	}
 	group.Wait()
 
+	fillHistory()
 	after := held()
 	for end := time.Now().Add(30 * time.Second); after.goroutines > before.goroutines || after.handles > before.handles ||
-		after.temporaryFiles > 0 || after.heapMiB > before.heapMiB+historyMiB; after = held() {
+		after.temporaryFiles > 0 || after.heapMiB > before.heapMiB+slackMiB; after = held() {
 		if time.Now().After(end) {
 			_ = pprof.Lookup("goroutine").WriteTo(t.Output(), 1)
 			t.Error("something was not given back")

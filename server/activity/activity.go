@@ -145,14 +145,12 @@ func (t *Tracker) list(p *Process, userLimit int) error {
 
 // End records a query. The process is nil if the query failed before Admit.
 func (t *Tracker) End(p *Process, r Record) {
-	if len(r.SQL) > rememberedBytes {
-		r.SQL = strings.Clone(r.SQL[:rememberedBytes])
-	}
+	r.shorten()
 	t.write(&r)
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if p != nil && p.Done != nil {
-		delete(t.running, processKey{r.User, r.ID})
+		delete(t.running, processKey{r.User, p.Query.ID})
 		if !p.Exempt {
 			t.perUser[r.User]--
 		}
@@ -167,6 +165,18 @@ func (t *Tracker) End(p *Process, r Record) {
 		t.history[t.totals.Queries%rememberedQueries] = r
 	}
 	t.totals.add(&r)
+}
+
+// shorten bounds what a client can make the history and the log hold.
+func (r *Record) shorten() {
+	for _, text := range []*string{&r.SQL, &r.ID, &r.Database, &r.Client.Name} {
+		if len(*text) > rememberedBytes {
+			*text = strings.Clone((*text)[:rememberedBytes])
+		}
+	}
+	if r.Err != nil && len(r.Err.Error()) > rememberedBytes {
+		r.Err = fault.CodeOf(r.Err).Errorf("%s", r.Err.Error()[:rememberedBytes])
+	}
 }
 
 func (t *Totals) add(r *Record) {

@@ -4,9 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
-	"math"
 	"strconv"
-	"sync"
 	"time"
 
 	"floegate/exec/fault"
@@ -89,8 +87,6 @@ func (r *Result) Write(w io.Writer, encoder formats.Encoder) (err error) {
 	return stream.Finish(r.summary)
 }
 
-var errEnough = errors.New("the result has all the rows that were asked for")
-
 // Run runs the statement and emits its rows, within the settings that bound a result.
 func (r *Result) Run(emit vector.Emit) error { return r.run(emit, false) }
 
@@ -146,101 +142,6 @@ func (r *Result) rowsBeforeLimit() (rows int64, err error) {
 }
 
 func (r *Result) writes() bool { return r.prepared != nil && r.prepared.Writes() }
-
-func (r *Result) checkReading() error {
-	s, read := &r.Query.Settings, r.Query.Progress
-	switch {
-	case s.MaxRowsToRead > 0 && read.ReadRows.Load() > int64(s.MaxRowsToRead):
-		return fault.TooManyRows.Errorf("limit for rows to read exceeded: max_rows_to_read is %d", s.MaxRowsToRead)
-	case s.MaxBytesToRead > 0 && read.ReadBytes.Load() > int64(s.MaxBytesToRead):
-		return fault.TooManyBytes.Errorf("limit for bytes to read exceeded: max_bytes_to_read is %d", s.MaxBytesToRead)
-	}
-	return nil
-}
-
-func (r *Result) watchReading() {
-	for ; r.ctx.Err() == nil; time.Sleep(10 * time.Millisecond) {
-		if err := r.checkReading(); err != nil {
-			r.cancel(err)
-		}
-	}
-}
-
-func (r *Result) bounded(emit vector.Emit) vector.Emit {
-	s := &r.Query.Settings
-	skip, room, bytes, breaks := s.Offset, tighter(s.Limit, math.MaxInt), 0, s.ResultOverflowMode == "break"
-	if breaks {
-		room = tighter(room, s.MaxResultRows)
-	}
-	var mu sync.Mutex
-	admit := func(block vector.Block) (_ vector.Block, overflows, isLast bool) {
-		mu.Lock()
-		defer mu.Unlock()
-		from := min(skip, block.Rows)
-		rows := min(block.Rows-from, room)
-		if skip, room = skip-from, room-rows; rows < block.Rows {
-			block = block.Slice(nil, from, from+rows)
-		}
-		r.summary.Rows += int64(rows)
-		r.Query.Progress.PassedRows.Add(int64(rows))
-		for i := 0; s.MaxResultBytes > 0 && i < len(block.Columns); i++ {
-			bytes += block.Columns[i].Size()
-		}
-		overflows = s.MaxResultRows > 0 && r.summary.Rows > int64(s.MaxResultRows) || bytes > s.MaxResultBytes
-		return block, overflows, overflows || room == 0
-	}
-	return func(block vector.Block) error {
-		block, overflows, isLast := admit(block)
-		if overflows && !breaks {
-			return fault.TooManyRowsOrBytes.Errorf("limit for result exceeded: max_result_rows is %d and max_result_bytes is %d",
-				s.MaxResultRows, s.MaxResultBytes)
-		}
-		if block.Rows > 0 {
-			if err := emit(block); err != nil {
-				return err
-			}
-		}
-		// An export's report is cut short, but never the export.
-		if isLast && !r.writes() {
-			return errEnough
-		}
-		return nil
-	}
-}
-
-func (r *Result) withExtremes(emit vector.Emit) vector.Emit {
-	return func(block vector.Block) error {
-		seen := r.summary.Extremes
-		r.summary.Extremes = vector.Block{Rows: 2}
-		for i, column := range block.Columns {
-			candidates := vector.NewBuilder(column.Type, nil)
-			appendExtremes(candidates, column)
-			if seen.Rows > 0 {
-				candidates.Append(seen.Columns[i])
-			}
-			winners := vector.NewBuilder(column.Type, nil)
-			appendExtremes(winners, candidates.Vector())
-			r.summary.Extremes.Columns = append(r.summary.Extremes.Columns, winners.Vector())
-		}
-		return emit(block)
-	}
-}
-
-// appendExtremes appends the least and the greatest value. NULL and NaN count only if there is nothing else.
-func appendExtremes(b *vector.Builder, v *vector.Vector) {
-	counts := func(row int) bool { return !v.IsNull(row) && (!v.Type.IsFloat() || !math.IsNaN(v.Float(row))) }
-	least, greatest := 0, 0
-	for row := range v.Len {
-		if vector.Compare(v, row, v, least) < 0 {
-			least = row
-		}
-		if counts(row) && (!counts(greatest) || vector.Compare(v, row, v, greatest) > 0) {
-			greatest = row
-		}
-	}
-	b.AppendRow(v, least)
-	b.AppendRow(v, greatest)
-}
 
 // Close ends the statement, which failed if err is set, and returns the error that the client should see.
 func (r *Result) Close(err error) error {
