@@ -128,6 +128,12 @@ func TestSecretsStayHidden(t *testing.T) {
 		search(table, node.Query(t, "SELECT * FROM "+table+" LIMIT 10000"))
 	}
 	node.Expect(t, "SELECT countIf(query LIKE '%[HIDDEN]%' AND exception = '') > 50, countIf(exception LIKE '%denied%') > 5 FROM system.query_log", "1\t1")
+	if !testing.Short() {
+		for _, command := range [][]string{{"compare-tables", fill(secretTables[0]), fill(secretTables[0])}, {"check-filters", fill(secretTables[0])},
+			{"vacuum", "--dry-run", "--json", fill(secretTables[0])}, {"vacuum", "--dry-run", fill(secretTables[0])}} {
+			search(command[0], harness.ExpectCommand(t, "", command, 0))
+		}
+	}
 	demo.Stop(servers)
 	if search("the log", log.String()); !strings.Contains(log.String(), "route failed") || strings.Contains(log.String(), "LOGICAL_ERROR") {
 		t.Error("the log lacks the routes' failures, or tells of a bug")

@@ -1,6 +1,7 @@
 package circustrain
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -72,5 +73,15 @@ func TestRefusals(t *testing.T) {
 		if _, err := load(t, strings.Replace(sample, change[0], change[1], 1)); err == nil || !strings.Contains(err.Error(), mention) {
 			t.Errorf("want a mention of %s, got %v", mention, err)
 		}
+	}
+}
+
+func TestAliasesCountTowardTheLimit(t *testing.T) {
+	text := "k0: &k0 [~]\n"
+	for i := range 20 {
+		text += fmt.Sprintf("k%d: &k%[1]d [%s]\n", i+1, strings.Repeat(fmt.Sprintf("*k%d,", i), 10))
+	}
+	if _, err := load(t, text); err == nil || !strings.Contains(err.Error(), "too many keys") {
+		t.Errorf("got %v", err)
 	}
 }

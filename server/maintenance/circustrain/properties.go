@@ -22,7 +22,9 @@ import (
 // It keeps its first error.
 type properties struct {
 	values map[string]property
-	err    error
+	// visited counts a key each time that an alias repeats it.
+	visited int
+	err     error
 }
 
 type property struct{ written, value string }
@@ -65,7 +67,7 @@ func loadProperties(paths []string) (*properties, error) {
 }
 
 func (p *properties) flatten(key string, node *yaml.Node, depth int) {
-	if depth > maxDepth || len(p.values) > maxProperties {
+	if p.visited++; depth > maxDepth || p.visited > maxProperties {
 		p.fail(key, "is nested too deeply, or there are too many keys")
 	}
 	child := func(name string) string { return strings.TrimPrefix(key+"."+name, ".") }
