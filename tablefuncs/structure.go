@@ -110,6 +110,10 @@ type pickedZones struct {
 
 func (z pickedZones) Bounds(column int) *prune.Bounds { return z.Zones.Bounds(z.picked[column]) }
 
+func (z pickedZones) FieldBounds(column int, path []int) *prune.Bounds {
+	return prune.FieldBounds(z.Zones, z.picked[column], path)
+}
+
 func (z pickedZones) MayContain(zone, column int, values *vector.Vector) bool {
 	sets, can := z.Zones.(prune.Prober)
 	return !can || sets.MayContain(zone, z.picked[column], values)

@@ -187,3 +187,14 @@ func literal(value *vector.Vector) string {
 	}
 	return types.Quote(text.Text(0))
 }
+
+// TupleField returns the position of the field that a call of tupleElement takes, or else a negative number.
+func (e *Expr) TupleField() int {
+	if !e.IsCall("tupleElement") || len(e.Args) != 2 || e.Args[1].Kind != Constant || e.Args[0].Type.TupleWithin() == nil {
+		return -1
+	}
+	if chosen := e.Args[1].Value; chosen.Type.IsString() {
+		return slices.Index(e.Args[0].Type.TupleWithin().Names, chosen.Text(0))
+	}
+	return int(e.Args[1].Value.Int(0)) - 1
+}

@@ -74,7 +74,7 @@ func scalarParser(t *types.Type, options Options) Parser {
 	case types.Decimal:
 		return parseDecimal
 	case types.Date, types.Date32:
-		return dateParser(t, options.Strict)
+		return dateParser(t, options)
 	case types.DateTime, types.DateTime64:
 		return dateTimeParser(t, options)
 	case types.Time, types.Time64:

@@ -156,10 +156,13 @@ func ParseDateTime(s []byte, scale int, zone *time.Location, strict bool) (secon
 	return seconds - offset, fraction, ok
 }
 
-func dateParser(t *types.Type, strict bool) Parser {
-	first, last := int64(0), int64(math.MaxUint16)
+func dateParser(t *types.Type, options Options) Parser {
+	first, last, strict := int64(0), int64(math.MaxUint16), options.Strict
 	if t.Kind == types.Date32 {
 		first, last = firstDate32, lastDate32
+	}
+	if t.Kind == types.Date32 && (strict || options.AnyYear) {
+		first, last = math.MinInt32, math.MaxInt32
 	}
 	return func(b *vector.Builder, s []byte) error {
 		c := cursor(s)

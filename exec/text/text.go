@@ -51,6 +51,8 @@ type Options struct {
 
 	// Strict makes a parser refuse what ClickHouse would wrap, clamp or cut: 300 for an Int8, or February 31.
 	Strict bool
+	// AnyYear lets a Date32 pass the years 1900 to 2299, as those in lake tables do. Strict implies it.
+	AnyYear bool
 }
 
 func (o Options) zone() *time.Location {

@@ -248,3 +248,14 @@ func LoadZone(name string) (*time.Location, error) {
 	}
 	return zone.(*time.Location), nil
 }
+
+// TupleWithin returns the tuple that a type is, or holds in arrays, or else nil.
+func (t *Type) TupleWithin() *Type {
+	for t.Kind == Array {
+		t = t.Elem()
+	}
+	if t.Kind != Tuple {
+		return nil
+	}
+	return t
+}

@@ -13,7 +13,7 @@ func (o *optimizer) narrowTuples(root plan.Node) plan.Node {
 	isWanted := false
 	plan.Walk(root, func(node plan.Node) {
 		scan, isScan := node.(*plan.Scan)
-		isWanted = isWanted || isScan && slices.ContainsFunc(scan.Layout(), func(c expr.Column) bool { return tupleIn(c.Type) != nil })
+		isWanted = isWanted || isScan && slices.ContainsFunc(scan.Layout(), func(c expr.Column) bool { return c.Type.TupleWithin() != nil })
 	})
 	if isWanted {
 		newReads().whole(root.Columns()).below(root)
@@ -41,32 +41,10 @@ func (r reads) whole(columns []expr.Column) reads {
 	return r
 }
 
-// tupleIn returns the tuple that a type is, or holds in arrays, or else nil.
-func tupleIn(t *types.Type) *types.Type {
-	for t.Kind == types.Array {
-		t = t.Elem()
-	}
-	if t.Kind != types.Tuple {
-		return nil
-	}
-	return t
-}
-
-// fieldOf returns the position of the field that an expression takes from its first argument, or -1.
-func fieldOf(e *expr.Expr) int {
-	if !e.IsCall("tupleElement") || len(e.Args) != 2 || e.Args[1].Kind != expr.Constant || tupleIn(e.Args[0].Type) == nil {
-		return -1
-	}
-	if chosen := e.Args[1].Value; chosen.Type.IsString() {
-		return slices.Index(tupleIn(e.Args[0].Type).Names, chosen.Text(0))
-	}
-	return int(e.Args[1].Value.Int(0)) - 1
-}
-
 // use notes that those parts of an expression's value are read.
 func (r reads) use(e *expr.Expr, parts []path) {
 	ofArray := e.Kind == expr.Call && len(e.Args) > 0 && e.Args[0].Type.Kind == types.Array
-	switch field := fieldOf(e); {
+	switch field := e.TupleField(); {
 	case e.Kind == expr.Ref:
 		r.paths[e.ID] = slices.Concat(r.paths[e.ID], parts)
 	case field >= 0:
@@ -135,7 +113,7 @@ func (r reads) below(node plan.Node) {
 
 // unread returns the paths of the largest parts of a type that none of the given paths touches.
 func unread(t *types.Type, read []path) (paths []path) {
-	if t = tupleIn(t); t == nil || slices.ContainsFunc(read, func(p path) bool { return len(p) == 0 }) {
+	if t = t.TupleWithin(); t == nil || slices.ContainsFunc(read, func(p path) bool { return len(p) == 0 }) {
 		return nil
 	}
 	for field, elem := range t.Elems {

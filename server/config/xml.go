@@ -6,6 +6,7 @@ import (
 	"encoding/xml"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"os"
 	"slices"
@@ -62,7 +63,9 @@ func (c *Config) readXML(data []byte) error {
 	var root element
 	decoder := xml.NewDecoder(bytes.NewReader(data))
 	decoder.CharsetReader = charset.NewReaderLabel
-	if err := decoder.Decode(&root); err != nil {
+	if err := decoder.Decode(&root); errors.Is(err, io.EOF) {
+		return errors.New("the file has no XML element")
+	} else if err != nil {
 		return err
 	}
 	if root.child("users").exists() {

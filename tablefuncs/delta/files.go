@@ -3,8 +3,10 @@ package delta
 import (
 	"context"
 	"encoding/binary"
+	"encoding/hex"
 	"fmt"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -22,13 +24,15 @@ import (
 
 // snapshot is one version of a table. It implements scan.Files.
 type snapshot struct {
-	root       storage.Location
-	generation string
-	metadata   *metadata
-	protocol   *protocol
-	fields     []*schema.Field
-	columns    []column
-	files      []*fileAction
+	root        storage.Location
+	generation  string
+	metadata    *metadata
+	protocol    *protocol
+	fields      []*schema.Field
+	isPartition []bool
+	// isBinary tells binary fields from strings, at any depth.
+	isBinary map[*schema.Field]bool
+	files    []*fileAction
 	// fileRows is negative for a file without statistics.
 	fileRows []int64
 	rows     int64
@@ -79,7 +83,7 @@ func (s *snapshot) Describe(_ context.Context, i int, columns []int) (file scan.
 	}
 	file.Size, file.Rows, file.Constants = add.Size, s.fileRows[i], map[int]*vector.Vector{}
 	for _, column := range columns {
-		if s.columns[column].isPartition {
+		if s.isPartition[column] {
 			value := vector.NewBuilder(s.fields[column].Type, nil)
 			if err := s.appendPartition(value, add, column); err != nil {
 				return file, invalid("file %s has a bad value for partition column %s: %w", add.Path, s.fields[column].Name, err)
@@ -94,10 +98,13 @@ func (s *snapshot) Describe(_ context.Context, i int, columns []int) (file scan.
 }
 
 // inUTC is how the log's text is read. A time without an offset was in the writer's zone, which is not recorded.
-var inUTC = text.Options{Zone: time.UTC}
+var inUTC = text.Options{Zone: time.UTC, AnyYear: true}
+
+// escapedBytes is how delta-rs spells a binary partition value. Spark writes the bytes themselves.
+var escapedBytes = regexp.MustCompile(`^(\\u00[0-9A-F]{2})+$`)
 
 func (s *snapshot) appendPartition(b *vector.Builder, add *fileAction, column int) error {
-	name := s.columns[column].physical
+	name := s.fields[column].Stored[0]
 	value, found := add.Partition[name]
 	for key, other := range add.Partition {
 		if !found && strings.EqualFold(key, name) {
@@ -107,6 +114,11 @@ func (s *snapshot) appendPartition(b *vector.Builder, add *fileAction, column in
 	if value == "" {
 		b.AppendDefault()
 		return nil
+	}
+	if s.isBinary[s.fields[column]] && escapedBytes.MatchString(value) {
+		decoded, err := hex.DecodeString(strings.ReplaceAll(value, `\u00`, ""))
+		b.AppendBytes(decoded)
+		return err
 	}
 	return text.NewParser(b.Type(), text.Raw, inUTC)(b, []byte(value))
 }

@@ -43,15 +43,6 @@ var primitives = map[string]*types.Type{
 	"string": types.Of(types.String), "binary": types.Of(types.String), "void": types.Null,
 }
 
-// column is what the log needs to be read for one of the table's columns.
-type column struct {
-	// physical is its name in partition values and statistics.
-	physical    string
-	isPartition bool
-	// ordered is unset where the log's bounds may follow another order than the column's.
-	ordered bool
-}
-
 func (s *snapshot) readSchema(m *metadata, p *protocol) error {
 	var root typeJSON
 	if err := json.Unmarshal([]byte(m.Schema), &root); err != nil {
@@ -61,16 +52,16 @@ func (s *snapshot) readSchema(m *metadata, p *protocol) error {
 	if p.ReaderVersion < 2 {
 		mapping = ""
 	}
+	s.isBinary = map[*schema.Field]bool{}
 	for _, stored := range root.Fields {
-		field := stored.convert(mapping)
+		field := s.convert(stored, mapping)
 		isPartition := slices.ContainsFunc(m.PartitionColumns, func(name string) bool { return strings.EqualFold(name, field.Name) })
-		s.fields = append(s.fields, field)
-		s.columns = append(s.columns, column{field.Stored[0], isPartition, stored.Type.Name != "binary"})
+		s.fields, s.isPartition = append(s.fields, field), append(s.isPartition, isPartition)
 	}
 	return nil
 }
 
-func (j fieldJSON) convert(mapping string) *schema.Field {
+func (s *snapshot) convert(j fieldJSON, mapping string) *schema.Field {
 	f := &schema.Field{Name: j.Name, Stored: []string{j.Name}, Declared: true}
 	if (mapping == "name" || mapping == "id") && j.Metadata.Physical != "" {
 		f.Stored[0] = j.Metadata.Physical
@@ -78,17 +69,18 @@ func (j fieldJSON) convert(mapping string) *schema.Field {
 	if mapping == "id" && j.Metadata.ID != nil {
 		f.ID, f.HasID = *j.Metadata.ID, true
 	}
+	s.isBinary[f] = j.Type.Name == "binary"
 	switch t := j.Type; {
 	case t.Name == "struct":
 		parts := make([]*schema.Field, len(t.Fields))
 		for i, part := range t.Fields {
-			parts[i] = part.convert(mapping)
+			parts[i] = s.convert(part, mapping)
 		}
 		f.Nest(types.Tuple, parts...)
 	case t.Name == "array" && t.Element != nil:
-		f.Nest(types.Array, fieldJSON{Type: *t.Element, Nullable: t.NullElements}.convert(mapping))
+		f.Nest(types.Array, s.convert(fieldJSON{Type: *t.Element, Nullable: t.NullElements}, mapping))
 	case t.Name == "map" && t.Key != nil && t.Value != nil:
-		f.Nest(types.Map, fieldJSON{Type: *t.Key}.convert(mapping), fieldJSON{Type: *t.Value, Nullable: t.NullValues}.convert(mapping))
+		f.Nest(types.Map, s.convert(fieldJSON{Type: *t.Key}, mapping), s.convert(fieldJSON{Type: *t.Value, Nullable: t.NullValues}, mapping))
 	case primitives[t.Name] != nil:
 		f.Type = primitives[t.Name].WithNullable(j.Nullable || t.Name == "void")
 	case schema.Decimal(t.Name) != nil:

@@ -38,37 +38,59 @@ func (s *snapshot) Bounds(column int) *prune.Bounds {
 	if field.Type.IsContainer() || field.Unsupported != "" {
 		return nil
 	}
-	if known, found := s.bounds.Load(column); found {
-		return known.(*prune.Bounds)
-	}
-	b, logged := prune.NewBuilder(field.Type), s.columns[column].loggedBounds(field.Type)
-	for i, file := range s.files {
-		switch {
-		case !s.columns[column].isPartition:
-			b.End(logged.append(b, file.Stats, s.fileRows[i]))
-		case s.appendPartition(b.Min, file, column) == nil && s.appendPartition(b.Max, file, column) == nil:
-			b.End(prune.Single)
-		default:
-			b.End(0)
+	key := gjson.Escape(field.Stored[0])
+	return s.knownBounds(field, func() *prune.Bounds {
+		b, logged := prune.NewBuilder(field.Type), s.newLoggedBounds(key, field)
+		for i, file := range s.files {
+			switch {
+			case !s.isPartition[column]:
+				b.End(logged.append(b, file.Stats, s.fileRows[i]))
+			case s.appendPartition(b.Min, file, column) == nil && s.appendPartition(b.Max, file, column) == nil:
+				b.End(prune.Single)
+			default:
+				b.End(0)
+			}
 		}
+		return b.Bounds()
+	})
+}
+
+// FieldBounds implements prune.Nested.
+func (s *snapshot) FieldBounds(column int, path []int) *prune.Bounds {
+	field, key := s.fields[column], gjson.Escape(s.fields[column].Stored[0])
+	for _, position := range path {
+		field = field.Fields[position]
+		key += "." + gjson.Escape(field.Stored[0])
 	}
-	bounds := b.Bounds()
-	s.bounds.Store(column, bounds)
-	return bounds
+	return s.knownBounds(field, func() *prune.Bounds {
+		b, logged := prune.NewBuilder(field.Type), s.newLoggedBounds(key, field)
+		for i, file := range s.files {
+			b.End(logged.append(b, file.Stats, s.fileRows[i]) & prune.Bounded)
+		}
+		return b.Bounds()
+	})
+}
+
+func (s *snapshot) knownBounds(key *schema.Field, build func() *prune.Bounds) *prune.Bounds {
+	known, found := s.bounds.Load(key)
+	if !found {
+		known, _ = s.bounds.LoadOrStore(key, build())
+	}
+	return known.(*prune.Bounds)
 }
 
 // loggedBounds reads one column's part of the files' statistics.
 type loggedBounds struct {
-	column
+	// isBinary is set where the log's bounds may follow another order than the column's.
+	isBinary                    bool
 	minPath, maxPath, nullsPath string
 	parse                       text.Parser
 	parsed                      *vector.Builder
 }
 
-func (c column) loggedBounds(t *types.Type) *loggedBounds {
-	key := gjson.Escape(c.physical)
-	parse := text.NewParser(t, text.Raw, text.Options{Zone: inUTC.Zone, Strict: true})
-	return &loggedBounds{c, "minValues." + key, "maxValues." + key, "nullCount." + key, parse, vector.NewBuilder(t, nil)}
+func (s *snapshot) newLoggedBounds(key string, f *schema.Field) *loggedBounds {
+	parse := text.NewParser(f.Type, text.Raw, text.Options{Zone: inUTC.Zone, Strict: true})
+	return &loggedBounds{s.isBinary[f], "minValues." + key, "maxValues." + key, "nullCount." + key, parse, vector.NewBuilder(f.Type, nil)}
 }
 
 func (l *loggedBounds) append(b *prune.Builder, stats string, rows int64) prune.Facts {
@@ -77,7 +99,7 @@ func (l *loggedBounds) append(b *prune.Builder, stats string, rows int64) prune.
 	if nulls > 0 && nulls == rows {
 		return prune.AllNull
 	}
-	if !l.ordered {
+	if l.isBinary {
 		return facts
 	}
 	l.appendBound(b.Min, gjson.Get(stats, l.minPath), -1)

@@ -13,6 +13,7 @@ import (
 	"floegate/exec/query"
 	"floegate/exec/types"
 	"floegate/exec/vector"
+	"floegate/tablefuncs/cache"
 	"floegate/tablefuncs/prune"
 	"floegate/tablefuncs/scan"
 	"floegate/tablefuncs/schema"
@@ -142,13 +143,11 @@ func (b *builder) findFields(ctx context.Context) error {
 		if b.text == nil {
 			return b.inferParquet(ctx, object)
 		}
-		err := b.peek(ctx, object, func(content io.Reader) (err error) {
-			fields, err = b.text.Infer(b.q, object.Path, content)
-			return err
-		})
+		found, err := b.inferText(ctx, object)
 		if err != nil {
 			return err
 		}
+		fields, *b.text = found.fields, found.format
 	}
 	if len(fields) == 0 {
 		return fault.CannotExtractTableStructure.Errorf("no file with rows matches %s, so its columns are unknown; give the structure", b.Location)
@@ -159,6 +158,30 @@ func (b *builder) findFields(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// inferred is a text file's columns, and its format with what was learnt of its header.
+type inferred struct {
+	fields []types.Field
+	format textfile.Format
+}
+
+func (i inferred) Size() int { return 200 * len(i.fields) }
+
+func (b *builder) inferText(ctx context.Context, object storage.Object) (inferred, error) {
+	infer := func() (found inferred, err error) {
+		found.format = *b.text
+		err = b.peek(ctx, object, func(content io.Reader) (err error) {
+			found.fields, err = found.format.Infer(b.q, object.Path, content)
+			return err
+		})
+		return found, err
+	}
+	if object.Version == "" {
+		return infer()
+	}
+	name := fmt.Sprintf("%q %q %d %#v", object.Path, object.Version, b.q.Settings.InferenceRows, *b.text)
+	return cache.Load(ctx, cache.Of(ctx).Metadata, cache.Key{Scope: b.Location.Identity(), Kind: "inferred columns", Name: name}, infer)
 }
 
 func (b *builder) inferParquet(ctx context.Context, first storage.Object) error {

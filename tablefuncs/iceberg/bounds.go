@@ -132,6 +132,29 @@ func (d *dataFiles) Bounds(column int) *prune.Bounds {
 	})
 }
 
+// FieldBounds leaves the counts aside, since writers disagree on whether a missing tuple counts as NULL in its fields.
+func (d *dataFiles) FieldBounds(column int, path []int) *prune.Bounds {
+	f := d.table.schema.columns[column].At(path)
+	return d.get(f.ID, f.Type.String(), func() *prune.Bounds {
+		b := prune.NewBuilder(f.Type)
+		for i := range d.files {
+			b.End(prune.Bounded.If(d.files[i].appendMetrics(b, f.ID)))
+		}
+		return b.Bounds()
+	})
+}
+
+// appendMetrics reports whether the file has both bounds of a field.
+func (f *dataFile) appendMetrics(b *prune.Builder, id int32) bool {
+	lower, hasLower := lookUp(f.Lower, id)
+	upper, hasUpper := lookUp(f.Upper, id)
+	if hasLower && hasUpper {
+		appendBound(b.Min, lower)
+		appendBound(b.Max, upper)
+	}
+	return hasLower && hasUpper
+}
+
 func (d *dataFiles) appendFileBounds(b *prune.Builder, f *schema.Field, file *dataFile) prune.Facts {
 	if at := d.spec.identity(f.ID); at >= 0 {
 		value, err := decodeValue(f.Type, file.partition[at])
@@ -145,14 +168,12 @@ func (d *dataFiles) appendFileBounds(b *prune.Builder, f *schema.Field, file *da
 	nulls, nullsKnown := lookUp(file.NullCounts, f.ID)
 	nans, nansKnown := lookUp(file.NaNCounts, f.ID)
 	facts := prune.NoNulls.If(nullsKnown && nulls == 0) | prune.NoNaNs.If(nansKnown && nans == 0)
-	lower, hasLower := lookUp(file.Lower, f.ID)
-	upper, hasUpper := lookUp(file.Upper, f.ID)
-	if hasLower && hasUpper {
-		appendBound(b.Min, lower)
-		appendBound(b.Max, upper)
+	if file.appendMetrics(b, f.ID) {
 		exact := f.Type.Layout() != types.Bytes && !f.Type.IsFloat() && file.isParquet()
 		return facts | prune.Bounded | prune.Exact.If(exact)
 	}
+	_, hasLower := lookUp(file.Lower, f.ID)
+	_, hasUpper := lookUp(file.Upper, f.ID)
 	if nullsKnown && nulls == file.Rows && !hasLower && !hasUpper {
 		return prune.AllNull
 	}

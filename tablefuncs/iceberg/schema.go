@@ -241,7 +241,7 @@ func appendPrimitiveJSON(b *vector.Builder, typeName string, data json.RawMessag
 		b.AppendInt(clock.AddDate(1970, 0, 0).UnixMicro())
 		return err
 	}
-	return text.NewParser(b.Type(), text.Raw, text.Options{Zone: time.UTC})(b, []byte(spelled))
+	return text.NewParser(b.Type(), text.Raw, text.Options{Zone: time.UTC, AnyYear: true})(b, []byte(spelled))
 }
 
 // pathTo returns a column cut down to the one field inside it that has an id, or nil if there is none.

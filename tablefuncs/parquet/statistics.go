@@ -12,13 +12,16 @@ import (
 	"floegate/tablefuncs/schema"
 )
 
-// Bounds returns the column's bounds in each row group, or nil.
-func (p *Projection) Bounds() *prune.Bounds {
-	l := p.scalar()
-	if l == nil {
+// Bounds returns those of the column, or of its field at a path through tuples, in each row group. They may be nil.
+func (p *Projection) Bounds(path ...int) *prune.Bounds {
+	at := p.root
+	for ; len(path) > 0 && at.node != nil; path = path[1:] {
+		at = at.children[path[0]]
+	}
+	if at.node == nil || at.field.Type.IsContainer() {
 		return nil
 	}
-	groups := p.file.Groups
+	l, groups := p.leaves[at.leaf], p.file.Groups
 	return l.boundsOf(len(groups), func(i int) (*statistics, int64) { return &groups[i].chunks[l.leaf].Meta.Statistics, groups[i].Rows })
 }
 

@@ -19,6 +19,9 @@ func (c *compiler) operand(e *expr.Expr) operand {
 		index := c.index(e.ID)
 		return func(_ *vector.Arena, zones Zones) *Bounds { return zones.Bounds(index) }
 	}
+	if e.TupleField() >= 0 {
+		return c.field(e)
+	}
 	at := onlyVariable(e.Args)
 	if e.Kind != expr.Call || at < 0 {
 		return nil

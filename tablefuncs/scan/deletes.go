@@ -74,7 +74,7 @@ func (b bitmap) set(row int) { b[row/8] |= 1 << (row % 8) }
 // mark sets the bits of the positions among some rows of a file, counted from the first.
 func (b bitmap) mark(set *roaring64.Bitmap, first uint64, rows int) {
 	positions := set.Iterator()
-	for positions.AdvanceIfNeeded(first); positions.HasNext() && positions.PeekNext() < first+uint64(rows); {
+	for positions.AdvanceIfNeeded(first); positions.HasNext() && positions.PeekNext()-first < uint64(rows); {
 		b.set(int(positions.Next() - first))
 	}
 }

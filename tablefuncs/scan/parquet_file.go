@@ -38,10 +38,14 @@ func (f *footer) project(q *query.Context, position int, field *schema.Field) (*
 	return f.Project(q, field)
 }
 
-func (f *footer) boundsOf(p *parquet.Projection) *prune.Bounds {
-	known, found := f.bounds.Load(p.Signature)
+func (f *footer) boundsOf(p *parquet.Projection, path ...int) *prune.Bounds {
+	key := p.Signature
+	if path != nil {
+		key += fmt.Sprint(path)
+	}
+	known, found := f.bounds.Load(key)
 	if !found {
-		known, _ = f.bounds.LoadOrStore(p.Signature, p.Bounds())
+		known, _ = f.bounds.LoadOrStore(key, p.Bounds(path...))
 	}
 	return known.(*prune.Bounds)
 }
@@ -55,7 +59,12 @@ type parquetFile struct {
 
 	mu     sync.Mutex
 	handle storage.File
+	// whole is the content of a small file, once any of it has been read.
+	whole []byte
 }
+
+// smallFile is the size up to which one read costs less than two.
+const smallFile = 64 << 10
 
 // OpenFooter returns the footer of a Parquet file, from the cache if it can.
 func (r *Reader) OpenFooter(ctx context.Context, place Place) (*parquet.File, error) {
@@ -118,10 +127,20 @@ func (f *parquetFile) readAt(buffer []byte, offset int64) (err error) {
 	if f.handle == nil {
 		f.handle, err = f.store.Open(f.ctx, f.object)
 	}
-	handle := f.handle
+	if err == nil && f.whole == nil && f.object.Size <= smallFile {
+		whole := make([]byte, f.object.Size)
+		if err = f.handle.ReadAt(f.ctx, whole, 0); err == nil {
+			f.whole = whole
+		}
+	}
+	handle, whole := f.handle, f.whole
 	f.mu.Unlock()
-	if err != nil || len(buffer) == 0 {
+	switch {
+	case err != nil || len(buffer) == 0:
 		return err
+	case offset+int64(len(buffer)) <= int64(len(whole)):
+		copy(buffer, whole[offset:])
+		return nil
 	}
 	return handle.ReadAt(f.ctx, buffer, offset)
 }
@@ -140,6 +159,6 @@ func (f *parquetFile) close() {
 	defer f.mu.Unlock()
 	if f.handle != nil {
 		f.handle.Close()
-		f.handle = nil
+		f.handle, f.whole = nil, nil
 	}
 }

@@ -105,6 +105,10 @@ func (z *tableZones) Bounds(column int) *prune.Bounds {
 	return prune.Singles(values.Vector())
 }
 
+func (z *tableZones) FieldBounds(column int, path []int) *prune.Bounds {
+	return prune.FieldBounds(z.Zones, column, path)
+}
+
 func (z *tableZones) MayContain(zone, column int, values *vector.Vector) bool {
 	prober, canProbe := z.Zones.(prune.Prober)
 	return !canProbe || column >= len(z.table.Fields) || prober.MayContain(zone, column, values)

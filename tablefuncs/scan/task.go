@@ -163,6 +163,13 @@ func (t *task) Bounds(position int) *prune.Bounds {
 	return t.bounds[position].Load()
 }
 
+func (t *task) FieldBounds(position int, path []int) *prune.Bounds {
+	if t.projections[position] == nil {
+		return nil
+	}
+	return t.file.boundsOf(t.projections[position], path...)
+}
+
 func (t *task) findBounds(position int) *prune.Bounds {
 	switch {
 	case t.constants[position] != nil && !t.constants[position].Type.IsContainer():

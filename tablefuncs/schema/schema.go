@@ -86,6 +86,14 @@ func (f *Field) Missing() *vector.Vector {
 	return vector.Default(f.Type)
 }
 
+// At returns the part at a path of positions through tuples.
+func (f *Field) At(path []int) *Field {
+	for _, position := range path {
+		f = f.Fields[position]
+	}
+	return f
+}
+
 // Without returns a copy of f in which no file has the parts at some paths. See source.RequestedColumn.
 func (f *Field) Without(paths ...[]int) *Field {
 	for _, path := range paths {

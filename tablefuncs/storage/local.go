@@ -20,7 +20,31 @@ type localStore struct {
 	hidden  string // relative to the root
 	anyFile bool
 	folder  string
-	root    *os.Root
+	root    *rootFolder
+}
+
+// rootFolder is an os.Root with a quicker way to read.
+type rootFolder struct {
+	*os.Root
+	self *os.File
+}
+
+func openRootFolder(folder string) (*rootFolder, error) {
+	root, err := os.OpenRoot(folder)
+	if err != nil {
+		return nil, err
+	}
+	self, err := root.Open(".")
+	return &rootFolder{root, self}, err
+}
+
+func (r *rootFolder) OpenFile(name string, flag int, perm os.FileMode) (*os.File, error) {
+	if flag == os.O_RDONLY {
+		if file := openBeneath(r.self, name); file != nil {
+			return file, nil
+		}
+	}
+	return r.Root.OpenFile(name, flag, perm)
 }
 
 // fileSystem is what os.Root and the os package have in common.
@@ -170,7 +194,7 @@ func (s *localStore) appendListing(ctx context.Context, objects []Object, folder
 			continue
 		}
 		if !options.NamesOnly || options.Deep {
-			object, err = s.Stat(ctx, object.Path)
+			object, err = s.statEntry(ctx, object.Path, entry)
 		}
 		switch {
 		case errors.Is(err, fs.ErrNotExist):
@@ -185,6 +209,14 @@ func (s *localStore) appendListing(ctx context.Context, objects []Object, folder
 		}
 	}
 	return objects, ctx.Err()
+}
+
+// statEntry leaves a link to Stat, which keeps it within the root.
+func (s *localStore) statEntry(ctx context.Context, path string, entry fs.DirEntry) (Object, error) {
+	if info, err := entry.Info(); err == nil && info.Mode()&fs.ModeSymlink == 0 {
+		return describe(path, info), nil
+	}
+	return s.Stat(ctx, path)
 }
 
 func (s *localStore) Get(_ context.Context, path string) (io.ReadCloser, Object, error) {

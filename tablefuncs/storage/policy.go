@@ -5,7 +5,6 @@ import (
 	"net"
 	"net/http"
 	"net/netip"
-	"os"
 	"path"
 	"path/filepath"
 	"strings"
@@ -73,7 +72,7 @@ func NewAccess(policy Policy) (_ *Access, err error) {
 		if policy.Hidden != "" {
 			a.local.hidden, _ = filepath.Rel(realPath(a.local.folder), realPath(policy.Hidden))
 		}
-		if a.local.root, err = os.OpenRoot(a.local.folder); err != nil {
+		if a.local.root, err = openRootFolder(a.local.folder); err != nil {
 			return nil, fault.BadArguments.Errorf("cannot open the files root: %w", err)
 		}
 	}

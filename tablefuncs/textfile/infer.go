@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -74,7 +75,7 @@ func (s *shape) addBare(value string) {
 	s.negative = s.negative || strings.HasPrefix(value, "-")
 	switch {
 	case s.kind == types.String:
-	case value == "true" || value == "false":
+	case strings.EqualFold(value, "true") || strings.EqualFold(value, "false"):
 		s.add(types.Bool)
 	case strings.HasPrefix(value, "+") || len(digits) > 1 && digits[0] == '0' && digits[1] != '.' || strings.ContainsAny(value, "_ :"):
 		s.addQuoted(value)
@@ -82,7 +83,7 @@ func (s *shape) addBare(value string) {
 		s.add(types.Int64)
 	case !parses(strconv.ParseFloat(value, 64)):
 		s.addQuoted(value)
-	case strings.ContainsAny(digits, ".+-") || digits == "nan" || digits == "inf":
+	case strings.ContainsAny(digits, ".+-") || slices.Contains([]string{"nan", "inf", "infinity"}, strings.ToLower(digits)):
 		s.add(types.Float64)
 	case parses(strconv.ParseUint(value, 10, 64)):
 		s.add(types.UInt64)
@@ -93,22 +94,26 @@ func (s *shape) addBare(value string) {
 
 func parses[T int64 | uint64 | float64](_ T, err error) bool { return err == nil }
 
-var timeKinds = []*types.Type{types.Of(types.Date), types.Of(types.Date32), types.Of(types.DateTime), types.DateTime64Of(9, "")}
-
 // addQuoted takes a value that is a date, a time or a String.
 func (s *shape) addQuoted(value string) {
-	if s.kind != types.String && len(value) >= len(time.DateOnly) && value[4] == '-' && value[7] == '-' {
-		for _, t := range timeKinds {
-			if t.IsDate() != (len(value) == len(time.DateOnly)) || t.Kind == types.DateTime && strings.Contains(value, ".") {
-				continue
-			}
-			if _, err := text.Parse(t, value, text.Raw, text.Options{Strict: true}); err == nil {
-				s.add(t.Kind)
-				return
-			}
-		}
+	if s.kind == types.String || len(value) < len(time.DateOnly) || value[4] != '-' && value[4] != '/' || value[7] != value[4] {
+		s.add(types.String)
+		return
 	}
-	s.add(types.String)
+	const day = 24 * 60 * 60
+	seconds, _, ok := text.ParseDateTime([]byte(value), 0, time.UTC, true)
+	switch isDate := len(value) == len(time.DateOnly); {
+	case ok && isDate && 0 <= seconds && seconds/day <= math.MaxUint16:
+		s.add(types.Date)
+	case ok && isDate:
+		s.add(types.Date32)
+	case ok && 0 <= seconds && seconds <= math.MaxUint32 && !strings.Contains(value, "."):
+		s.add(types.DateTime)
+	case ok && max(seconds, -seconds) < math.MaxInt64/int64(time.Second):
+		s.add(types.DateTime64)
+	default:
+		s.add(types.String)
+	}
 }
 
 const deepestInferred = 32

@@ -18,7 +18,7 @@ type rows struct {
 	count   int
 	account *memory.Account
 	// strings is the piece followed by the values that it spells with escapes.
-	strings, scratch []byte
+	strings []byte
 }
 
 // column is a String one, which points into the piece, or else has a builder.

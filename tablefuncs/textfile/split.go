@@ -23,7 +23,8 @@ type cell struct {
 type splitter struct {
 	piece
 	*Format
-	marks []byte
+	marks, scratch []byte
+	cells          []cell
 }
 
 func (f *Format) newSplitter(a *vector.Arena, p piece) *splitter {
@@ -39,7 +40,7 @@ func (f *Format) newSplitter(a *vector.Arena, p piece) *splitter {
 	marks := vector.Alloc[byte](a, end/8+padding)
 	simd.MarkSpecial(marks, p.data, special)
 	marks[end/8] |= 1 << (end % 8)
-	return &splitter{p, f, marks}
+	return &splitter{piece: p, Format: f, marks: marks}
 }
 
 // nextMark returns the first marked position from one on, which is at most the end of the piece.
@@ -169,16 +170,16 @@ type word struct {
 
 // nextRecord returns the first record that is not blank, or none, and where it starts and ends.
 func (s *splitter) nextRecord(at int) (words []word, start, next int, err error) {
-	var cells []cell
-	for next = at; len(cells) == 0 && next < len(s.data); {
+	for next, s.cells = at, s.cells[:0]; len(s.cells) == 0 && next < len(s.data); {
 		start = next
-		if cells, next, err = s.split(nil, start); err != nil {
+		if s.cells, next, err = s.split(s.cells, start); err != nil {
 			return nil, 0, 0, s.errorAt(start, err)
 		}
 	}
-	for _, c := range cells {
-		value, _ := s.appendValue(nil, c)
-		words = append(words, word{string(value), c.quoted, len(value) == 0 || !c.quoted && string(s.text(c)) == s.Null})
+	words = make([]word, len(s.cells))
+	for i, c := range s.cells {
+		s.scratch, _ = s.appendValue(s.scratch[:0], c)
+		words[i] = word{string(s.scratch), c.quoted, len(s.scratch) == 0 || !c.quoted && string(s.text(c)) == s.Null}
 	}
 	return words, start, next, nil
 }

@@ -1,8 +1,11 @@
 package lake
 
 import (
+	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/parquet-go/parquet-go"
 
 	"floegate/exec/fault"
 	"floegate/tests/harness"
@@ -106,4 +109,39 @@ func TestAViewOfAClusterFunctionOnEveryNode(t *testing.T) {
 			node.With(setting).Expect(t, "SELECT count(), uniqExact(event_id) FROM v JOIN t USING event_id", "3000\t3000")
 		}
 	}
+}
+
+func TestFieldsOfTuplesPrune(t *testing.T) {
+	type inner struct {
+		A int64 `parquet:"a,id(2)"`
+		B int64 `parquet:"b,id(3)"`
+	}
+	type outer struct {
+		N *inner `parquet:"n,id(1),optional"`
+	}
+	s := start(t, "")
+	iceberg := laketest.NewIceberg(t, s.path("iceberg"), `1 n {"type":"struct","fields":[{"id":2,"name":"a","type":"long"},{"id":3,"name":"b","type":"long","required":true}]}`)
+	tuple := laketest.DeltaField("n", "", "n")
+	tuple["type"] = object{"type": "struct", "fields": []object{laketest.DeltaField("a", "long", "a"), {"name": "b", "type": "long"}}}
+	actions := laketest.DeltaStart(t, nil, tuple)
+	for n := int64(1); n <= 2; n++ {
+		rows := []outer{{&inner{n, n}}, {}}
+		f, bounds := fileOf(t, fmt.Sprint(n), rows...), [2][]byte{laketest.Long(n), laketest.Long(n)}
+		f.Bounds, f.NullCounts = map[int][2][]byte{2: bounds, 3: bounds}, map[int]int64{2: 0, 3: 0}
+		iceberg.Commit(f)
+		stats := fmt.Sprintf(`{"numRecords":2,"minValues":%s,"maxValues":%[1]s,"nullCount":{"n":{"a":0}}}`, fmt.Sprintf(`{"n":{"a":%d,"b":%[1]d}}`, n))
+		actions = append(actions, addFile(s, "delta", f.Name, object{"stats": stats}, rows...))
+	}
+	laketest.DeltaCommit(t, s.path("delta"), 0, actions...)
+	for _, table := range []string{"icebergLocal('iceberg')", "deltaLakeLocal('delta')"} {
+		s.expect(table,
+			"SELECT n FROM TABLE WHERE n.a = 2", "(2,2)",
+			"SELECT count() FROM TABLE WHERE n.a < 3", "2",
+			"SELECT count() FROM TABLE WHERE n.a IS NULL", "2",
+			"SELECT count() FROM TABLE WHERE n.b = 0", "2")
+		s.expectPlan("SELECT n FROM "+table+" WHERE n.a = 2", "1 of 2 files")
+	}
+	s.write("groups.parquet", string(laketest.Parquet(t, []outer{{&inner{1, 1}}, {&inner{2, 2}}}, parquet.MaxRowsPerRowGroup(1))))
+	s.With("query_id=groups").Expect(t, "SELECT n FROM file('groups.parquet') WHERE n.a = 2", "(2,2)")
+	s.Expect(t, "SELECT max(read_rows) FROM system.query_log WHERE query_id = 'groups'", "1")
 }

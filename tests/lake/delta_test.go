@@ -132,3 +132,18 @@ func TestDeltaLog(t *testing.T) {
 	s.Refuses(t, "SELECT * FROM deltaLakeLocal('t')", fault.NotImplemented, "teleportation")
 	s.Refuses(t, "SELECT * FROM deltaLakeLocal('events')", fault.DeltaKernelError, "no Delta table")
 }
+
+func TestValuesAtTheEdgesOfTheirTypes(t *testing.T) {
+	s := start(t, "")
+	actions := laketest.DeltaStart(t, []string{"day", "raw"},
+		laketest.DeltaField("until", "date", "x"), laketest.DeltaField("day", "date", "day"), laketest.DeltaField("raw", "binary", "raw"))
+	const firstDay, lastDay = -719162, 2932896
+	laketest.DeltaCommit(t, s.path("t"), 0, append(actions,
+		addFile(s, "t", "a", object{"partitionValues": object{"day": "9999-12-31", "raw": `\u0061\u00FF`}}, values[int32](firstDay)...),
+		addFile(s, "t", "b", object{"partitionValues": object{"day": "0001-01-01", "raw": "b"}}, values[int32](lastDay)...))...)
+	s.expect("deltaLakeLocal('t')",
+		"SELECT until, day, hex(raw) FROM TABLE ORDER BY day", "9999-12-31 0001-01-01 62|0001-01-01 9999-12-31 61FF",
+		"SELECT day FROM TABLE WHERE until = '9999-12-31'", "0001-01-01",
+		"SELECT count() FROM TABLE WHERE until IN ('9999-12-31', '0001-01-01')", "2",
+		"SELECT until FROM TABLE WHERE day < '9999-12-31'", "9999-12-31")
+}

@@ -49,6 +49,8 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	s.expect("file('excel.csv')", "SELECT name, id FROM TABLE", "a,b 1")
 	s.write("escapes.jsonl", `{"s":"\u00e9\ud83d\ude00\/","t":"null"}`)
 	s.expect("file('escapes.jsonl')", "SELECT * FROM TABLE", "é😀/ null")
+	s.write("pandas.csv", "True,NaN,2026/01/02\nFALSE,1.5,9999/12/31\n")
+	s.expect("file('pandas.csv')", "SELECT c1, c2 * 2, c3 FROM TABLE ORDER BY c3", "true nan 2026-01-02|false 3 9999-12-31")
 	s.write("codes.csv", "007,5\" disk, 1.50 \n")
 	s.expect("file('codes.csv')", "SELECT c1, c2, c3 FROM TABLE", `007 5" disk 1.5`)
 	s.expect("file('clean.csv', 'CSV', 'day Nullable(Date), id UInt8, name String')", "SELECT id FROM TABLE ORDER BY id", "1|2")

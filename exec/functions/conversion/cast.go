@@ -23,13 +23,15 @@ type caster struct {
 	*scalar.Call
 	// accurate refuses a number that would change, and orNull gives NULL in place of any error.
 	accurate, orNull bool
+	// anyYear keeps a date such as 9999-12-31, so that it can be compared with those of a lake table.
+	anyYear bool
 	// zone, if set, replaces the zone of the source's type.
 	zone string
 }
 
 func init() {
 	family.Add("_CAST", "any, const string", "Converts a value to exactly the named type.", func(c *scalar.Call) scalar.Bound {
-		return caster{Call: c}.bind(namedType(c))
+		return caster{Call: c, anyYear: true}.bind(namedType(c))
 	}, scalar.SeesNulls, scalar.AnyCase)
 	family.Add("CAST", "any, const string", "Is _CAST, but keeps a time zone that the type does not name.", func(c *scalar.Call) scalar.Bound {
 		to := namedType(c)

@@ -54,7 +54,7 @@ func (c caster) fromString(from, to *types.Type) converter {
 		return keep
 	}
 	lenient := to.Nullable && (c.orNull || !to.IsEnum() && to.Kind != types.FixedString)
-	parse := text.NewParser(to, text.Raw, text.Options{Zone: c.Query.Zone, Strict: to.IsInteger() && (lenient || c.accurate)})
+	parse := text.NewParser(to, text.Raw, text.Options{Zone: c.Query.Zone, Strict: to.IsInteger() && (lenient || c.accurate), AnyYear: c.anyYear})
 	if to.IsDateTime() && !c.orNull {
 		parse = c.orBestEffort(to)
 	}

@@ -106,7 +106,7 @@ func midnightType(date, moment *types.Type) *types.Type {
 // compareWithText reads a constant string as a value of the other side's type.
 func compareWithText(c *scalar.Call, r relation, side int) scalar.Bound {
 	to := c.Type(1 - side).WithLowCardinality(false)
-	// A date beyond the type's range, such as 9999-12-31, is clamped. One with a time of day is refused.
+	// A Date beyond the type's range, such as 9999-12-31, is clamped. One with a time of day is refused.
 	strict := !to.IsDate() || len(c.Text(side, "")) > len(time.DateOnly)
 	_, err := text.Parse(to, c.Text(side, ""), text.Raw, text.Options{Zone: c.Query.Zone, Strict: strict})
 	if err != nil && to.IsDateTime() {
