@@ -5,7 +5,7 @@ Names, types and results are ClickHouse''s; [SQL](sql.md) lists the exceptions. 
 
 In a signature, `?` marks an optional argument and `...` any number of them. `string` includes FixedString, `date` Date32 and `datetime` DateTime64. `Int64` and `Float64` take any number and convert it. A `const string?` after a date or a moment names a time zone. A function gives NULL where an argument is NULL, unless it is about NULL.
 
-An aggregate skips rows in which an argument is NULL, and takes the suffixes `If`, `Array`, `Distinct`, `OrNull`, `OrDefault`, `Map` and `ForEach`.';
+An aggregate skips rows in which an argument is NULL, and takes the suffixes `If`, `Array`, `Distinct`, `OrNull`, `OrDefault`, `Map`, `ForEach`, `State` and `Merge`.';
 
 WITH aliases AS (
     SELECT alias_to AS name, concat(' Also ', arrayStringConcat(arraySort(groupArray(concat('`', f.name, '`'))), ', '), '.') AS also

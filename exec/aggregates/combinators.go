@@ -26,6 +26,13 @@ var Combinators = []Combinator{
 	{"OrDefault", "Gives the type's default value if there are no rows.", func(f Function) Function { return orEmpty(f, false) }},
 	{"Map", "Takes maps, and gives a map of the result for each key.", withMap},
 	{"ForEach", "Takes arrays, and gives an array of the result for each position.", withForEach},
+	{"SimpleState", "Changes nothing.", func(f Function) Function { return f }},
+	{"State", "Gives the state, for Merge or finalizeAggregation.", withState},
+}
+
+// Merge looks functions up, and so cannot be in the list that Lookup starts with.
+func init() {
+	Combinators = append(Combinators, Combinator{"Merge", "Takes states, and gives the result of all their rows.", withMerge})
 }
 
 const maxCombinators = 8

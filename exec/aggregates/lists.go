@@ -12,7 +12,7 @@ import (
 
 func init() {
 	Register(
-		Function{Name: "uniqExact", Regroups: true, MinArgs: 1, MaxArgs: functions.Many, NeverNull: true,
+		Function{Name: "uniqExact", Aliases: []string{"groupBitmap"}, Regroups: true, MinArgs: 1, MaxArgs: functions.Many, NeverNull: true,
 			Doc: "Counts distinct values exactly.",
 			Bind: func(_ *query.Context, _ []*vector.Vector, args []*types.Type) (Bound, error) {
 				return Collect{Distinct: true}.Bound(types.Of(types.UInt64), args), nil

@@ -53,7 +53,11 @@ func summarised(method summariser, levels levels) Bound {
 
 // charged appends, and charges any growth to the account.
 func charged[T any](account *memory.Account, items []T, more ...T) []T {
-	grown := append(items, more...)
+	grown := items
+	if needed := len(items) + len(more); needed > cap(items) && len(items) > 1 && needed < reservoirSize/4 {
+		grown = slices.Grow(items, 3*len(items)) // many small groups would otherwise spend their time moving
+	}
+	grown = append(grown, more...)
 	if cap(grown) != cap(items) {
 		account.Charge((cap(grown) - cap(items)) * int(unsafe.Sizeof(more[0])))
 	}
@@ -74,8 +78,11 @@ func (s *summaries) Update(a *vector.Arena, groups Groups, args []*vector.Vector
 }
 
 func (s *summaries) Export(a *vector.Arena, groups []uint32) *vector.Vector {
-	var numbers []float64
-	offsets := vector.Zeros[uint32](a, len(groups)+1)
+	size := 0
+	for _, group := range groups {
+		size += 1 + 2*len(s.groups[group].points)
+	}
+	numbers, offsets := vector.Alloc[float64](a, size)[:0], vector.Zeros[uint32](a, len(groups)+1)
 	for i, group := range groups {
 		numbers = append(append(numbers, s.groups[group].total), memory.Cast[float64](s.groups[group].points)...)
 		offsets[i+1] = uint32(len(numbers))
@@ -86,8 +93,9 @@ func (s *summaries) Export(a *vector.Arena, groups []uint32) *vector.Vector {
 func (s *summaries) Merge(_ *vector.Arena, groups []uint32, partial *vector.Vector) error {
 	numbers := vector.Values[float64](partial.Children[0])
 	for row, group := range groups {
-		from, to := scalar.Span(partial, row)
-		s.method.merge(s, &s.groups[group], summary{memory.Cast[point](numbers[from+1 : to]), numbers[from]})
+		if from, to := scalar.Span(partial, row); from < to { // an outer join's default is empty
+			s.method.merge(s, &s.groups[group], summary{memory.Cast[point](numbers[from+1 : to]), numbers[from]})
+		}
 	}
 	return nil
 }
@@ -141,6 +149,10 @@ func (r reservoir) merge(s *summaries, into *summary, from summary) {
 	if from.total > reservoirSize && into.total <= reservoirSize {
 		*into, from = summary{charged(s.account, nil, from.points...), from.total}, *into
 	}
+	if into.total+from.total <= reservoirSize {
+		into.points, into.total = charged(s.account, into.points, from.points...), into.total+from.total
+		return
+	}
 	if from.total <= reservoirSize {
 		for _, p := range from.points {
 			r.add(s, into, p.value)
@@ -156,9 +168,13 @@ func (r reservoir) merge(s *summaries, into *summary, from summary) {
 }
 
 func (reservoir) quantiles(of summary) func(float64) float64 {
-	sortPoints(of.points)
+	values := memory.Cast[float64](of.points)[:len(of.points)]
+	for i, p := range of.points {
+		values[i] = p.value
+	}
+	v := vector.Of(scalar.Float64, values...)
 	return func(level float64) float64 {
-		return interpolate(level*float64(len(of.points)-1), len(of.points), func(rank int) float64 { return of.points[rank].value })
+		return interpolate(level*float64(len(values)-1), len(values), func(rank int) float64 { return values[place[float64](v, 0, len(values), rank)] })
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"floegate/exec/simd"
 	"floegate/exec/vector"
 )
 
@@ -40,7 +41,7 @@ func (n *node) callOnBases(f *frame) *vector.Vector {
 		}
 	}
 	// A large dictionary pays only if enough rows use it. Waiting for a share of them bounds the loss either way.
-	if m.rowsSeen += f.Rows; m.result == nil && !m.failed && 8*m.rowsSeen >= entries {
+	if m.rowsSeen += f.Rows; m.result == nil && !m.failed && 8*m.rowsSeen >= entries && n.repeatsEnough(codes) {
 		m.result = n.computeEntries(entries)
 		m.failed = m.result == nil
 	}
@@ -51,6 +52,17 @@ func (n *node) callOnBases(f *frame) *vector.Vector {
 		return vector.NewConstant(f.arena, m.result, f.Rows)
 	}
 	return vector.NewDictionary(f.arena, m.result, codes)
+}
+
+// repeatsEnough reports whether results are worth keeping. Text and arrays must be copied for that, which is wasted on a
+// file's dictionary of values that each occur once. Such a dictionary numbers its values as they first appear.
+func (n *node) repeatsEnough(codes []uint32) bool {
+	const few = 1024
+	if codes == nil || n.expr.Type.Layout().Width() > 0 || slices.ContainsFunc(n.memo.bases, func(base *vector.Vector) bool { return base.Distinct }) {
+		return true
+	}
+	_, highest := simd.MinMax(codes)
+	return highest < few || 3*int(highest) < 2*n.memo.rowsSeen
 }
 
 // entriesJob is the computation of a call for every row of some bases. Workers that want it share out its pieces.

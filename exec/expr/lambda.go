@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"floegate/exec/fault"
+	"floegate/exec/functions/scalar"
 	"floegate/exec/types"
 	"floegate/exec/vector"
 )
@@ -45,19 +46,17 @@ func LambdaParams(count int, lists []*types.Type) ([]*types.Type, error) {
 	return params, nil
 }
 
-// apply evaluates the body on all elements of a block at once, and returns the results as arrays.
-func (l *lambda) apply(f *frame, lists []*vector.Vector) (*vector.Vector, error) {
-	var offsets []uint32
-	var elements vector.Block
+// elements returns a row for each element of the lists: that many parameters, and then what the lambda captures.
+func (l *lambda) elements(f *frame, lists []*vector.Vector, params int) (elements vector.Block, offsets []uint32, _ error) {
 	for i, list := range lists {
 		list = list.Unwrap(f.arena)
 		if i > 0 && !slices.Equal(offsets, list.Offsets) {
-			return nil, fault.SizesOfArraysDontMatch.Errorf("the arrays given to a lambda must have equal sizes")
+			return elements, nil, fault.SizesOfArraysDontMatch.Errorf("the arrays given to a lambda must have equal sizes")
 		}
 		offsets, elements.Rows = list.Offsets, list.Children[0].Len
 		elements.Columns = append(elements.Columns, list.Children[0])
 	}
-	if l.params > len(lists) {
+	if params > len(lists) {
 		elements.Columns = slices.Clone(elements.Columns[0].Unwrap(f.arena).Children)
 	}
 	if len(l.captured) > 0 {
@@ -65,6 +64,50 @@ func (l *lambda) apply(f *frame, lists []*vector.Vector) (*vector.Vector, error)
 		for _, ref := range l.captured {
 			elements.Columns = append(elements.Columns, f.Columns[ref.position].Take(f.arena, parents))
 		}
+	}
+	return elements, offsets, nil
+}
+
+// fold evaluates the body on the first elements of all rows, then on the second, and so on.
+func (l *lambda) fold(f *frame, lists []*vector.Vector, carried *vector.Vector) (*vector.Vector, error) {
+	elements, offsets, err := l.elements(f, lists, l.params-1)
+	if err != nil {
+		return nil, err
+	}
+	var arena vector.Arena
+	defer arena.Release()
+	finished, places, rows := vector.NewBuilder(l.result.Elem(), nil), vector.Alloc[uint32](f.arena, f.Rows), vector.Sequence(f.arena, 0, f.Rows)
+	for step := uint32(0); len(rows) > 0; step++ {
+		arena.Reset()
+		going, positions := vector.Alloc[uint32](&arena, len(rows))[:0], vector.Alloc[uint32](&arena, len(rows))[:0]
+		for i, row := range rows {
+			if at := offsets[row] + step; at < offsets[row+1] {
+				rows[len(going)], going, positions = row, append(going, uint32(i)), append(positions, at)
+			} else {
+				places[row] = uint32(finished.Len())
+				finished.AppendRow(carried, i)
+			}
+		}
+		if rows = rows[:len(going)]; len(rows) > 0 {
+			input := elements.Take(&arena, positions)
+			input.Columns = slices.Insert(input.Columns, 0, carried.Take(&arena, going))
+			results, err := l.body.Run(&arena, input)
+			if err != nil {
+				return nil, err
+			}
+			if carried = results.Columns[0].Clone(); carried.Size() > scalar.MaxBlockBytes {
+				return nil, fault.TooLargeArraySize.Errorf("the values of a fold exceed %d bytes for one block", scalar.MaxBlockBytes)
+			}
+		}
+	}
+	return vector.NewList(f.arena, l.result, vector.Sequence(f.arena, 0, f.Rows+1), finished.Vector().Take(f.arena, places)), nil
+}
+
+// apply evaluates the body on all elements of a block at once, and returns the results as arrays.
+func (l *lambda) apply(f *frame, lists []*vector.Vector) (*vector.Vector, error) {
+	elements, offsets, err := l.elements(f, lists, l.params)
+	if err != nil {
+		return nil, err
 	}
 	if elements.Rows == 0 {
 		return vector.NewList(f.arena, l.result, offsets, vector.NewBuilder(l.result.Elem(), nil).Vector()), nil

@@ -24,6 +24,7 @@ type node struct {
 	bound    functions.Bound
 	needs    func(a *vector.Arena, earlier []*vector.Vector, rows int) []uint8
 	lambda   *lambda
+	folds    bool
 	repeated *vector.Vector // a Constant, flat
 	memo     memo
 	steady   steadiness
@@ -108,7 +109,8 @@ func (c *compiler) compile(e *Expr) (_ *node, err error) {
 			n.bound, err = functions.Compose(c.q, e.Name, describe(e.Args)...)
 		}
 		if err == nil {
-			n.needs = functions.Lookup(e.Name).Needs
+			f := functions.Lookup(e.Name)
+			n.needs, n.folds = f.Needs, f.Folds
 		}
 	}
 	return n, err
@@ -167,7 +169,9 @@ func (n *node) evaluateArgs(f *frame) (err error) {
 			return err
 		}
 	}
-	if len(n.args) > 0 && n.args[0].lambda != nil {
+	if last := len(n.args) - 1; n.folds {
+		n.values[0], err = n.args[0].lambda.fold(f, n.values[1:last], n.values[last])
+	} else if last >= 0 && n.args[0].lambda != nil {
 		n.values[0], err = n.args[0].lambda.apply(f, n.values[1:])
 	}
 	return err

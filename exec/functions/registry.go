@@ -44,6 +44,9 @@ type Function struct {
 	// TakesLambda allows a lambda as the first argument. It is applied to the elements of the arrays (or the keys and
 	// values of the map) that follow, and the function receives an Array of its results in its place.
 	TakesLambda bool
+	// Folds makes the last argument the first value of the lambda's first parameter, and each result the next. The
+	// function then receives an Array of the last result alone.
+	Folds bool
 	// Needs is set for functions that skip arguments, such as if and AND. Given the flat arguments before the next
 	// one, it returns the mask of rows that use that one. An error in any other row is not raised.
 	Needs func(a *vector.Arena, earlier []*vector.Vector, rows int) []uint8

@@ -14,9 +14,15 @@ type Settings struct {
 	MaxExecutionTime float64 `name:"max_execution_time" default:"0" doc:"Seconds after which a query fails; 0 means never."`
 	SessionTimezone  string  `name:"session_timezone" default:"" doc:"Time zone of values whose type names none; empty means the server's."`
 
-	JoinUseNulls     bool   `name:"join_use_nulls" default:"0" doc:"Outer joins fill missing rows with NULL, not default values."`
-	GroupByUseNulls  bool   `name:"group_by_use_nulls" default:"0" doc:"ROLLUP, CUBE and GROUPING SETS fill absent keys with NULL."`
-	UnionDefaultMode string `name:"union_default_mode" default:"" oneof:",ALL,DISTINCT" doc:"What a bare UNION means: ALL or DISTINCT."`
+	JoinUseNulls        bool   `name:"join_use_nulls" default:"0" doc:"Outer joins fill missing rows with NULL, not default values."`
+	GroupByUseNulls     bool   `name:"group_by_use_nulls" default:"0" doc:"ROLLUP, CUBE and GROUPING SETS fill absent keys with NULL."`
+	PositionalArguments bool   `name:"enable_positional_arguments" default:"1" doc:"An integer in GROUP BY, ORDER BY or LIMIT BY stands for that selected column."`
+	PreferColumnToAlias bool   `name:"prefer_column_name_to_alias" default:"0" doc:"A name that is both a column's and an alias means the column."`
+	TransformNullIn     bool   `name:"transform_null_in" default:"0" doc:"IN takes NULL as a value that equals itself."`
+	CastKeepsNullable   bool   `name:"cast_keep_nullable" default:"0" doc:"CAST of a Nullable value gives a Nullable type."`
+	NullForEmpty        bool   `name:"aggregate_functions_null_for_empty" default:"0" doc:"Aggregates other than counts give NULL for no rows."`
+	CountDistinct       string `name:"count_distinct_implementation" default:"uniqExact" oneof:"uniqExact,uniq,uniqCombined,uniqCombined64,uniqHLL12" doc:"The aggregate behind count(DISTINCT x)."`
+	UnionDefaultMode    string `name:"union_default_mode" default:"" oneof:",ALL,DISTINCT" doc:"What a bare UNION means: ALL or DISTINCT."`
 
 	ObjectStorageMaxNodes int    `name:"object_storage_max_nodes" default:"0" doc:"Most nodes of a cluster, chosen at random, that one scan uses; 0 means all."`
 	ExchangeMinRows       int    `name:"distributed_exchange_min_rows" default:"5000000" doc:"Estimated rows from which a cluster divides an aggregation, a window or both sides of a join among its nodes by hash."`

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unsafe"
 
 	"floegate/exec/fault"
 	"floegate/exec/types"
@@ -239,7 +240,7 @@ func parseUUID(b *vector.Builder, s []byte) error {
 }
 
 func parseAddress(b *vector.Builder, s []byte) error {
-	address, err := netip.ParseAddr(string(s))
+	address, err := netip.ParseAddr(unsafe.String(unsafe.SliceData(s), len(s))) // neither result is kept
 	wide := address.As16()
 	switch t := b.Type(); {
 	case t.Kind == types.IPv4 && address.Is4():

@@ -16,7 +16,7 @@ type Function struct {
 	Name, Doc        string
 	Aliases          []string
 	MinArgs, MaxArgs int
-	// Result is nil if it is the type of the first argument. A second argument is an Int64, and a third is a default.
+	// Result is nil if it is the type of the first argument. A second argument is then an offset, and a third a default.
 	Result  *types.Type
 	compute func(r *Rows, call plan.WindowCall, args []*vector.Vector) (*vector.Vector, error)
 }
@@ -44,6 +44,8 @@ var Functions = []Function{
 	{Name: "lead", MinArgs: 1, MaxArgs: 3, compute: shifted(1, false), Doc: "Gives a value from a later row of the partition."},
 	{Name: "lagInFrame", MinArgs: 1, MaxArgs: 3, compute: shifted(-1, true), Doc: "Gives a value from an earlier row of the frame."},
 	{Name: "leadInFrame", MinArgs: 1, MaxArgs: 3, compute: shifted(1, true), Doc: "Gives a value from a later row of the frame."},
+	{Name: "nonNegativeDerivative", MinArgs: 2, MaxArgs: 3, Result: float64Type, compute: derivative,
+		Doc: "Gives a value's rise since the previous row, per second of a moment or per an interval; 0 for a fall."},
 	{Name: "nth_value", MinArgs: 2, MaxArgs: 2, compute: nthValue, Doc: "Gives a value from the n-th row of the frame."},
 }
 
@@ -103,6 +105,29 @@ func ntile(r *Rows, _ plan.WindowCall, args []*vector.Vector) (*vector.Vector, e
 		}
 	})
 	return result, nil
+}
+
+func derivative(r *Rows, _ plan.WindowCall, args []*vector.Vector) (*vector.Vector, error) {
+	value, moment, per := args[0], args[1], 1.0
+	if !value.Type.IsNumber() || !moment.Type.IsDateTime() || value.Type.Nullable || moment.Type.Nullable {
+		return nil, fault.BadArguments.Errorf("nonNegativeDerivative takes a number and a moment that are not Nullable")
+	}
+	if len(args) > 2 {
+		seconds := [...]float64{1e-9, 1e-6, 1e-3, 1, 60, 3600, 86400, 7 * 86400}
+		if t := args[2].Type; t.Kind != types.Interval || int(t.Unit) >= len(seconds) {
+			return nil, fault.BadArguments.Errorf("nonNegativeDerivative takes an interval of weeks or less")
+		}
+		per = args[2].Float(0) * seconds[args[2].Type.Unit]
+	}
+	rates := vector.Zeros[float64](r.arena, r.count)
+	for i, end := range r.partitions[1:] {
+		for row := int(r.partitions[i]) + 1; row < int(end); row++ {
+			if elapsed := moment.Float(row) - moment.Float(row-1); elapsed > 0 {
+				rates[row] = max((value.Float(row)-value.Float(row-1))/elapsed*per, 0)
+			}
+		}
+	}
+	return vector.Of(float64Type, rates...), nil
 }
 
 func shifted(direction int64, inFrame bool) computeFunc {

@@ -80,6 +80,7 @@ type OrderItem struct {
 	Expr       Expr
 	Descending bool
 	NullsFirst bool
+	Collation  Expr
 	Fill       *Fill
 }
 
@@ -98,7 +99,7 @@ type InterpolateItem struct {
 // LimitBy is LIMIT [Offset,] Limit BY Keys.
 type LimitBy struct {
 	Limit, Offset Expr
-	Keys          []Expr
+	Keys          []Expr // nil for ALL
 }
 
 // SetOperator is UNION, INTERSECT or EXCEPT.
@@ -201,6 +202,7 @@ type Join struct {
 	Kind        JoinKind
 	Strictness  Strictness
 	Global      bool
+	Natural     bool
 	On          Expr
 	Using       []string
 }

@@ -59,7 +59,10 @@ func (s *scope) bindAggregateCall(call *ast.Call) (bound aggregateCall, err erro
 	}
 	name := f.Name
 	if suffixes, counts := strings.CutPrefix(name, "countDistinct"); counts {
-		name = "uniqExact" + suffixes
+		name = s.q.Settings.CountDistinct + suffixes
+	}
+	if s.q.Settings.NullForEmpty && !f.NeverNull && call.Nulls != ast.RespectNulls && !strings.HasPrefix(name, "count") && !strings.HasSuffix(name, "OrNull") {
+		name += "OrNull"
 	}
 	if call.Nulls == ast.RespectNulls {
 		if name += "_respect_nulls"; aggregates.Lookup(name) == nil {

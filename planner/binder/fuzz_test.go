@@ -25,14 +25,14 @@ import (
 	"floegate/planner/optimizer"
 )
 
-// oneTable gives the same few rows for every name, and has no table functions, so a query can reach nothing else.
+// oneTable gives the same few rows for every table and table function, so a query can reach nothing else.
 type oneTable struct{ table source.Table }
 
 func newOneTable(f *testing.F) oneTable {
-	row := types.MustParse("Array(Tuple(i Int64, n Nullable(UInt8), f Float64, c Decimal(9, 2), s String, d Date, t DateTime64(3), a Array(Int16), m Map(String, Int8)))")
-	rows, err := text.Parse(row, `[(1, NULL, 0.5, 1.25, 'a', '2026-03-01', '2026-03-01 10:00:00.5', [], {}),
-		(-9223372036854775808, 255, nan, -9999999.99, '', '1970-01-01', '1900-01-01 00:00:00', [3, -1, 3], {'a': 1}),
-		(1, 0, -inf, 0, '{"é":[1]}', '2149-06-06', '2299-12-31 23:59:59', [0], {'': -128, 'b': 2})]`, text.Quoted, text.Options{})
+	row := types.MustParse("Array(Tuple(number UInt64, i Int64, n Nullable(UInt8), f Float64, c Decimal(9, 2), s String, d Date, t DateTime64(3), a Array(Int16), m Map(String, Int8)))")
+	rows, err := text.Parse(row, `[(0, 1, NULL, 0.5, 1.25, 'a', '2026-03-01', '2026-03-01 10:00:00.5', [], {}),
+		(1, -9223372036854775808, 255, nan, -9999999.99, '', '1970-01-01', '1900-01-01 00:00:00', [3, -1, 3], {'a': 1}),
+		(2, 1, 0, -inf, 0, '{"é":[1]}', '2149-06-06', '2299-12-31 23:59:59', [0], {'': -128, 'b': 2})]`, text.Quoted, text.Options{})
 	if err != nil {
 		f.Fatal(err)
 	}
@@ -47,8 +47,8 @@ func (c oneTable) Table(context.Context, *query.Context, string, string) (source
 	return c.table, nil
 }
 
-func (oneTable) Function(_ *query.Context, name string) (*source.Function, error) {
-	return nil, fault.UnknownFunction.Errorf("unknown table function %s", name)
+func (c oneTable) Function(_ *query.Context, name string) (*source.Function, error) {
+	return &source.Function{Name: name, Open: func(context.Context, *query.Context, source.Call) (source.Table, error) { return c.table, nil }}, nil
 }
 
 func run(ctx context.Context, catalog source.Catalog, sql string) error {

@@ -86,7 +86,11 @@ func (s *scope) resolve(parts []string) (term, error) {
 			return s.subcolumn(value, parts[1:])
 		}
 	}
-	for _, lookUp := range []func([]string) (term, error){s.resolveAlias, s.resolveColumn, s.resolveOutside} {
+	first, second := s.resolveAlias, s.resolveColumn
+	if s.q.Settings.PreferColumnToAlias {
+		first, second = second, first
+	}
+	for _, lookUp := range []func([]string) (term, error){first, second, s.resolveOutside} {
 		if t, err := lookUp(parts); t.Expr != nil || err != nil {
 			return t, err
 		}

@@ -15,6 +15,11 @@ import (
 // inOperators maps each spelling of IN to whether it is negated. Sets always reach the workers, so GLOBAL adds nothing.
 var inOperators = map[string]bool{"in": false, "globalIn": false, "notIn": true, "globalNotIn": true}
 
+// seesNull reports whether IN takes NULL on its left as a value.
+func (s *scope) seesNull(left *expr.Expr) bool {
+	return s.q.Settings.TransformNullIn && left.Type.Nullable
+}
+
 func (s *scope) bindIn(call *ast.Call) (term, error) {
 	left, err := s.bind(call.Args[0])
 	if err != nil {
@@ -121,9 +126,12 @@ func (s *scope) inList(left, array *expr.Expr, members []*expr.Expr) (*expr.Expr
 
 func (s *scope) anyEquals(left *expr.Expr, members []*expr.Expr) (_ *expr.Expr, err error) {
 	no := integerConstant(types.Of(types.UInt8), 0)
-	tests := []*expr.Expr{no}
+	tests, equals := []*expr.Expr{no}, "equals"
+	if s.seesNull(left) {
+		equals = "isNotDistinctFrom"
+	}
 	for _, member := range members {
-		test, err := expr.NewCall(s.q, "equals", left, member)
+		test, err := expr.NewCall(s.q, equals, left, member)
 		if err == nil && member.Type.Nullable && !left.Type.Nullable {
 			test, err = expr.NewCall(s.q, "ifNull", test, no)
 		}
@@ -135,6 +143,18 @@ func (s *scope) anyEquals(left *expr.Expr, members []*expr.Expr) (_ *expr.Expr, 
 }
 
 func (s *scope) inSet(left *expr.Expr, candidates ...*vector.Vector) (*expr.Expr, error) {
+	test, err := s.inValues(left, candidates)
+	if err != nil || !s.q.Settings.TransformNullIn {
+		return test, err
+	}
+	if slices.ContainsFunc(left.Type.Elems, func(t *types.Type) bool { return t.Nullable }) {
+		return nil, notSupported("transform_null_in with Nullable parts of a tuple or an array")
+	}
+	hasNull := slices.ContainsFunc(candidates, func(v *vector.Vector) bool { return simd.Any(v.NullMask(nil)) })
+	return expr.NewCall(s.q, "ifNull", test, integerConstant(types.Of(types.UInt8), int64(simd.Bit(hasNull))))
+}
+
+func (s *scope) inValues(left *expr.Expr, candidates []*vector.Vector) (*expr.Expr, error) {
 	if left.Type.Kind == types.Nothing {
 		return expr.NewConstant(vector.Default(types.Null)), nil
 	}

@@ -45,6 +45,10 @@ func (s *scope) bindJoin(join *ast.Join) (relation, error) {
 		}
 	}
 	node := &plan.Join{Rule: rule}
+	if join.Natural {
+		natural := *join
+		natural.Using, join = sharedNames(sides), &natural
+	}
 	if join.Using != nil {
 		return s.bindUsing(node, join, sides)
 	}
@@ -109,6 +113,19 @@ func (s *scope) findAsof(node *plan.Join) error {
 		}
 	}
 	return fault.InvalidJoinOnExpression.Errorf("an ASOF join needs equalities and exactly one inequality between its sides")
+}
+
+// sharedNames returns the names that * gives on both sides.
+func sharedNames(sides [2]relation) (names []string) {
+	for _, c := range sides[0].columns {
+		listed := func(other visibleColumn) bool {
+			return other.Name == c.Name && !other.unlisted && !other.shadowed && !other.virtual
+		}
+		if listed(c) && slices.ContainsFunc(sides[1].columns, listed) && !slices.Contains(names, c.Name) {
+			names = append(names, c.Name)
+		}
+	}
+	return names
 }
 
 // usingColumns finds each name of USING on both sides.

@@ -53,7 +53,7 @@ func (s *scope) bindPositional(keys []ast.Expr, selected []term) ([]term, error)
 	keys = slices.Clone(keys)
 	for i, key := range keys {
 		literal, isLiteral := key.(*ast.Literal)
-		if !isLiteral || selected == nil || literal.Kind != ast.Uint && literal.Kind != ast.Int {
+		if !isLiteral || selected == nil || !s.q.Settings.PositionalArguments || literal.Kind != ast.Uint && literal.Kind != ast.Int {
 			continue
 		}
 		position := int64(min(literal.Uint, plan.Unlimited))
@@ -77,6 +77,11 @@ func (s *scope) bindOrder(items []ast.OrderItem, selected []term) (keys []orderK
 			}
 		}
 		for _, t := range terms {
+			if item.Collation != nil {
+				if t, err = s.bind(&ast.Call{Name: "collationKey", Args: []ast.Expr{t, item.Collation}}); err != nil {
+					return nil, err
+				}
+			}
 			keys = append(keys, orderKey{t, item.Descending, item.NullsFirst, item.Fill})
 		}
 	}

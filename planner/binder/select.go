@@ -86,7 +86,7 @@ func (s *scope) bindClauses(syntax *ast.Select) (c clauses, err error) {
 	}
 	if by := syntax.LimitBy; by != nil {
 		steps = append(steps,
-			func() { c.limitBy, err = s.bindPositional(by.Keys, c.selected) },
+			func() { c.limitBy, err = s.bindLimitBy(by.Keys, c.selected) },
 			func() { c.limitByRange, err = s.bindRange(by.Limit, by.Offset) })
 	}
 	if syntax.GroupBy != nil {
@@ -101,6 +101,18 @@ func (s *scope) bindClauses(syntax *ast.Select) (c clauses, err error) {
 		err = fault.EmptyListOfColumnsQueried.Errorf("the select list at %s has no columns", syntax.Position.Where())
 	}
 	return c, err
+}
+
+// bindLimitBy takes no keys for ALL, which means every selected expression that has no aggregate.
+func (s *scope) bindLimitBy(keys []ast.Expr, selected []term) ([]term, error) {
+	if keys != nil {
+		return s.bindPositional(keys, selected)
+	}
+	plain := slices.DeleteFunc(slices.Clone(selected), func(t term) bool { return s.forbidAggregates("", t.Expr) != nil })
+	if len(plain) == 0 {
+		return nil, fault.SyntaxError.Errorf("LIMIT BY ALL needs a selected expression that is not an aggregate")
+	}
+	return plain, nil
 }
 
 // stack adds the operators of the clauses, in the order in which they apply.

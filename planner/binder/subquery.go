@@ -227,8 +227,8 @@ func (s *scope) inSubquery(left *expr.Expr, query ast.Query) (*expr.Expr, error)
 
 // inCorrelated gathers the subquery's values for each outer row into an array.
 func (s *scope) inCorrelated(left *expr.Expr, node plan.Node, columns []expr.Column, c *correlation) (*expr.Expr, error) {
-	if len(columns) != 1 {
-		return nil, notSupported("a correlated subquery of several columns")
+	if len(columns) != 1 || s.seesNull(left) {
+		return nil, notSupported("IN over a correlated subquery of several columns, or with transform_null_in")
 	}
 	values, err := s.newAggregateCall("groupArrayDistinct", nil, columns)
 	if err != nil {

@@ -77,6 +77,9 @@ func (s *scope) bindWindowFunction(f *windows.Function, call *ast.Call) (bound a
 		result = bound.args[0].Type
 	}
 	bound.Name, bound.Output = f.Name, s.IDs.Column(callTerm(nil, call.Name, bound.args...).name, result)
+	if f.Result != nil {
+		return bound, nil
+	}
 	if len(bound.args) > 1 && !bound.args[1].Type.IsInteger() {
 		return bound, fault.BadArguments.Errorf("the offset of %s must be an integer, not %s", f.Name, bound.args[1].Type)
 	}
@@ -194,4 +197,13 @@ func (s *scope) addWindows() error {
 		s.node = node
 	}
 	return nil
+}
+
+// bindRowNumber numbers rows from 0 in the order in which they arrive.
+func (s *scope) bindRowNumber(call *ast.Call) (term, error) {
+	fromOne := &ast.Call{Position: call.Position, Name: "row_number", Over: &ast.Window{}}
+	fromZero := &ast.Call{Name: "minus", Args: []ast.Expr{fromOne, &ast.Literal{Kind: ast.Uint, Uint: 1}}}
+	t, err := s.bind(&ast.Call{Name: "toUInt64", Args: []ast.Expr{fromZero}})
+	t.name = call.Name + "()"
+	return t, err
 }

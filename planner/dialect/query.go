@@ -218,7 +218,9 @@ func (p *parser) ordering(key ast.Expr) ast.OrderItem {
 		p.acceptAny("ASC", "ASCENDING")
 	}
 	item.NullsFirst = !p.accept("NULLS", "LAST") && p.accept("NULLS", "FIRST")
-	p.refuse("COLLATE")
+	if p.accept("COLLATE") {
+		item.Collation = p.literal()
+	}
 	if p.accept("WITH", "FILL") {
 		item.Fill = &ast.Fill{From: p.clause("FROM"), To: p.clause("TO"), Step: p.clause("STEP")}
 		p.refuse("STALENESS")
@@ -248,8 +250,9 @@ func (p *parser) limits(s *ast.Select) {
 			s.Limit, s.Offset, s.WithTies = limit, offset, p.accept("WITH", "TIES")
 			return
 		}
-		p.refuse("ALL")
-		s.LimitBy = &ast.LimitBy{Limit: limit, Offset: offset, Keys: commaSeparated(p, p.expression)}
+		if s.LimitBy = (&ast.LimitBy{Limit: limit, Offset: offset}); !p.acceptLoneAll() {
+			s.LimitBy.Keys = commaSeparated(p, p.expression)
+		}
 	}
 	if s.Offset = p.clause("OFFSET"); s.Offset != nil {
 		p.acceptAny("ROW", "ROWS")

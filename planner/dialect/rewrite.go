@@ -187,6 +187,8 @@ type chain struct {
 	inBetween bool
 	// wrapped counts postfix tests, each of which deepens the tree.
 	wrapped int
+	// like is the LIKE that a coming ESCAPE belongs to.
+	like *ast.Call
 }
 
 func (r *rewriter) operatorChain(stopAtIn bool) {
@@ -246,8 +248,11 @@ func (r *rewriter) infix(c *chain) bool {
 		r.write(" between ")
 		c.inBetween = true
 		return true
-	case r.at("ESCAPE") && r.ahead(1).kind == stringToken:
-		r.unsupported("LIKE ... ESCAPE")
+	case c.like != nil && r.at("ESCAPE") && r.ahead(1).kind == stringToken:
+		r.advance()
+		c.like.Args, c.like = []ast.Expr{r.literal()}, nil // the operands go before it
+		r.postfixTests(c)
+		return r.infix(c)
 	}
 	for _, op := range operators[r.peek().keyword()] {
 		if !r.accept(op.spelling...) {
@@ -263,6 +268,9 @@ func (r *rewriter) infix(c *chain) bool {
 		r.write(string(op.level))
 		if logical {
 			*c = chain{predicate: len(r.text), inBetween: c.inBetween}
+		}
+		if strings.HasSuffix(op.spelling[len(op.spelling)-1], "LIKE") {
+			c.like = node
 		}
 		if op.level == comparisonLevel && r.peek().isAny("ANY", "SOME", "ALL") && r.ahead(1).is("(") && r.queryAt(r.index+2) {
 			r.leaf(r.quantified(node))

@@ -24,7 +24,6 @@ func (p *parser) atArrayJoin() bool {
 func (p *parser) joins(left ast.TableExpr) ast.TableExpr {
 	for {
 		p.refuse("PASTE", "JOIN")
-		p.refuse("NATURAL")
 		switch pos := p.peek().pos; {
 		case p.atArrayJoin():
 			join := &ast.ArrayJoin{Position: pos, Input: left, Left: p.at("LEFT")}
@@ -34,7 +33,7 @@ func (p *parser) joins(left ast.TableExpr) ast.TableExpr {
 			left = join
 		case left != nil && p.accept(","):
 			left = &ast.Join{Position: pos, Left: left, Kind: ast.CrossJoin, Right: p.table()}
-		case left != nil && p.peek().isAny("JOIN", "GLOBAL", "INNER", "LEFT", "RIGHT", "FULL", "CROSS", "ALL", "ANY", "SEMI", "ANTI", "ASOF"):
+		case left != nil && p.peek().isAny("JOIN", "GLOBAL", "NATURAL", "INNER", "LEFT", "RIGHT", "FULL", "CROSS", "ALL", "ANY", "SEMI", "ANTI", "ASOF"):
 			left = p.join(left)
 		default:
 			return left
@@ -43,11 +42,11 @@ func (p *parser) joins(left ast.TableExpr) ast.TableExpr {
 }
 
 func (p *parser) join(left ast.TableExpr) *ast.Join {
-	join := &ast.Join{Position: p.peek().pos, Left: left, Global: p.accept("GLOBAL")}
+	join := &ast.Join{Position: p.peek().pos, Left: left, Global: p.accept("GLOBAL"), Natural: p.accept("NATURAL")}
 	p.joinType(join)
 	join.Right = p.table()
 	switch {
-	case join.Kind == ast.CrossJoin:
+	case join.Kind == ast.CrossJoin || join.Natural:
 	case p.accept("ON"):
 		join.On = p.expression()
 	case !p.accept("USING"):

@@ -147,7 +147,7 @@ SELECT quantileExact(0.9)(weight) FROM {sales}
 -- aggregate/quantiles_exact
 SELECT mode AS k, quantilesExact(0.5, 0.9, 0.99)(product_id) FROM {sales} GROUP BY k ORDER BY k LIMIT 10
 -- aggregate/quantile_weighted
-SELECT mode AS k, quantileExactWeighted(0.5)(product_id, quantity) FROM {sales} GROUP BY k ORDER BY k LIMIT 10
+SELECT mode AS k, quantileExactWeighted(0.5)(product_id, toUInt8(quantity)) FROM {sales} GROUP BY k ORDER BY k LIMIT 10
 -- aggregate/quantile_timing
 SELECT mode AS k, quantileTiming(0.9)(quantity) FROM {sales} GROUP BY k ORDER BY k LIMIT 10
 -- aggregate/quantile_digest

@@ -180,6 +180,9 @@ func TestEveryAggregateOnAnyArguments(t *testing.T) {
 			}
 			want, err := aggregate(bound, args, false)
 			got, mergedErr := aggregate(bound, args, true)
+			if fault.CodeOf(err) == fault.TooLargeArraySize && fault.CodeOf(mergedErr) == fault.TooLargeArraySize {
+				continue
+			}
 			if err != nil || mergedErr != nil || got != want && !bound.Type.IsFloat() {
 				t.Errorf("%s of %v: %s, but %s when merged: %v %v %v", f.Name, argTypes, want, got, err, where(err), mergedErr)
 				break

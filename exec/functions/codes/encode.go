@@ -4,13 +4,16 @@ import (
 	"bytes"
 	"encoding/base32"
 	"encoding/base64"
+	"encoding/binary"
 	"math/big"
 	"strconv"
 	"strings"
 
 	"floegate/exec/fault"
 	"floegate/exec/functions/scalar"
+	"floegate/exec/simd"
 	"floegate/exec/types"
+	"floegate/exec/vector"
 )
 
 const encodings scalar.Family = "Encodings"
@@ -24,6 +27,9 @@ type encoding interface {
 func init() {
 	for name, digitBits := range map[string]int{"hex": 4, "bin": 1} {
 		encodings.Add(name, "number|string|date|datetime|UUID|IPv4|IPv6", "Writes a value's bytes in that base.", func(c *scalar.Call) scalar.Bound {
+			if c.Type(0).IsString() {
+				return expandAll(c, uint32(8/digitBits), func(out, s []byte) []byte { return appendDigits(out, s, digitBits) })
+			}
 			return c.Write(func(out []byte, args scalar.Args, row int) []byte {
 				return appendDigits(out, shownBytes(args, row), digitBits)
 			})
@@ -65,15 +71,31 @@ func shownBytes(args scalar.Args, row int) []byte {
 	}
 }
 
-func appendDigits(out, s []byte, digitBits int) []byte {
-	const digits = "0123456789ABCDEF"
-	for _, b := range s {
-		if digitBits == 4 {
-			out = append(out, digits[b>>4], digits[b&15])
-			continue
+// expandAll writes all of a block's text at once, for an encoding that turns each byte into that many.
+func expandAll(c *scalar.Call, factor uint32, write func(out, s []byte) []byte) scalar.Bound {
+	return c.Block(scalar.String, func(a *vector.Arena, args scalar.Args, _ int) *vector.Vector {
+		v := scalar.Tight(a, args[0])
+		if !c.Room(nil, int64(factor)*int64(len(v.Data))) {
+			return nil
 		}
+		v.Data = write(vector.Alloc[byte](a, int(factor)*len(v.Data))[:0], v.Data)
+		simd.AddScaled(v.Starts, v.Starts, v.Starts, factor-1)
+		simd.AddScaled(v.Ends, v.Ends, v.Ends, factor-1)
+		return v
+	})
+}
+
+func appendDigits(out, s []byte, digitBits int) []byte {
+	for ; digitBits == 4 && len(s) >= 4; s = s[4:] { // spreads four bytes over eight, one digit in each
+		word := uint64(binary.LittleEndian.Uint32(s))
+		word = (word | word<<16) & 0x0000FFFF0000FFFF
+		word = (word | word<<8) & 0x00FF00FF00FF00FF
+		word = (word>>4 | word<<8) & 0x0F0F0F0F0F0F0F0F
+		out = binary.LittleEndian.AppendUint64(out, word+0x3030303030303030+(word+0x0606060606060606)>>4&0x0101010101010101*7)
+	}
+	for _, b := range s {
 		for shift := 8 - digitBits; shift >= 0; shift -= digitBits {
-			out = append(out, digits[b>>shift&(1<<digitBits-1)])
+			out = append(out, "0123456789ABCDEF"[b>>shift&(1<<digitBits-1)])
 		}
 	}
 	return out
@@ -81,10 +103,12 @@ func appendDigits(out, s []byte, digitBits int) []byte {
 
 func readDigits(out, s []byte, digitBits int) []byte {
 	var value byte
-	if digitBits == 4 && len(s)%2 == 0 {
-		for ; len(s) >= 2; s = s[2:] {
-			out = append(out, (s[0]+9*(s[0]>>6))<<4|(s[1]+9*(s[1]>>6))&15)
-		}
+	for ; digitBits == 4 && len(s)%2 == 0 && len(s) >= 8; s = s[8:] { // the inverse of appendDigits' steps
+		word := binary.LittleEndian.Uint64(s)
+		word = (word&0x0F0F0F0F0F0F0F0F + word>>6&0x0303030303030303*9) & 0x0F0F0F0F0F0F0F0F
+		word = (word<<4 | word>>8) & 0x00FF00FF00FF00FF
+		word = (word | word>>8) & 0x0000FFFF0000FFFF
+		out = binary.LittleEndian.AppendUint32(out, uint32(word|word>>16))
 	}
 	for i, digit := range s {
 		if value = value<<digitBits | (digit&15+9*(digit>>6))&(1<<digitBits-1); (len(s)-1-i)*digitBits%8 == 0 {

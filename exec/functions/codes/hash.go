@@ -7,9 +7,9 @@ import (
 	"crypto/sha256"
 	"crypto/sha512"
 	"encoding/binary"
-	"hash"
 	"hash/crc32"
 	"hash/crc64"
+	"math"
 	"math/bits"
 
 	xxhash32 "github.com/OneOfOne/xxhash"
@@ -42,13 +42,16 @@ func narrowHasher(sum func([]byte) uint32) hasher {
 
 func init() {
 	for name, h := range map[string]hasher{
-		"cityHash64":     {bytes: city.CH64, combine: combineCity, mixesNumbers: true},
-		"sipHash64":      {bytes: func(s []byte) uint64 { return siphash.Hash(0, 0, s) }},
-		"xxHash64":       {bytes: xxhash.Sum64, combine: combineCity},
-		"xxh3":           {bytes: xxh3.Hash, combine: combineCity},
-		"halfMD5":        {bytes: func(s []byte) uint64 { sum := md5.Sum(s); return binary.BigEndian.Uint64(sum[:]) }},
-		"xxHash32":       narrowHasher(xxhash32.Checksum32),
-		"murmurHash3_32": narrowHasher(murmur3.Sum32),
+		"cityHash64":      {bytes: city.CH64, combine: combineCity, mixesNumbers: true},
+		"sipHash64":       {bytes: func(s []byte) uint64 { return siphash.Hash(0, 0, s) }},
+		"xxHash64":        {bytes: xxhash.Sum64, combine: combineCity},
+		"xxh3":            {bytes: xxh3.Hash, combine: combineCity},
+		"halfMD5":         {bytes: func(s []byte) uint64 { sum := md5.Sum(s); return binary.BigEndian.Uint64(sum[:]) }},
+		"xxHash32":        narrowHasher(xxhash32.Checksum32),
+		"murmurHash2_32":  narrowHasher(func(s []byte) uint32 { return murmur2(s, 0) }),
+		"kafkaMurmurHash": narrowHasher(func(s []byte) uint32 { return murmur2(s, 0x9747b28c) & math.MaxInt32 }),
+		"murmurHash2_64":  {bytes: murmur2Wide, combine: func(x, y uint64) uint64 { return intHash64(x) ^ y }},
+		"murmurHash3_32":  narrowHasher(murmur3.Sum32),
 		"murmurHash3_64": {
 			bytes: func(s []byte) uint64 { x, y := murmur3.Sum128(s); return x ^ y }, combine: func(x, y uint64) uint64 { return intHash64(x) ^ y },
 		},
@@ -62,14 +65,15 @@ func init() {
 			})
 		})
 	}
-	for name, start := range map[string]func() hash.Hash{"MD5": md5.New, "SHA1": sha1.New, "SHA224": sha256.New224, "SHA256": sha256.New, "SHA512": sha512.New} {
+	for name, digest := range map[string]func(out, s []byte) []byte{
+		"MD5":    func(out, s []byte) []byte { sum := md5.Sum(s); return append(out, sum[:]...) },
+		"SHA1":   func(out, s []byte) []byte { sum := sha1.Sum(s); return append(out, sum[:]...) },
+		"SHA224": func(out, s []byte) []byte { sum := sha256.Sum224(s); return append(out, sum[:]...) },
+		"SHA256": func(out, s []byte) []byte { sum := sha256.Sum256(s); return append(out, sum[:]...) },
+		"SHA512": func(out, s []byte) []byte { sum := sha512.Sum512(s); return append(out, sum[:]...) },
+	} {
 		hashes.Add(name, "string", "Gives that digest, as a FixedString.", func(c *scalar.Call) scalar.Bound {
-			digest := start()
-			return c.WriteAs(types.FixedStringOf(digest.Size()), func(out []byte, args scalar.Args, row int) []byte {
-				digest.Reset()
-				digest.Write(args[0].Bytes(row))
-				return digest.Sum(out)
-			})
+			return c.WriteAs(types.FixedStringOf(len(digest(nil, nil))), func(out []byte, args scalar.Args, row int) []byte { return digest(out, args[0].Bytes(row)) })
 		}, scalar.AnyCase)
 	}
 	hashes.Add("murmurHash3_128", "string", "Gives that hash, as a FixedString.", func(c *scalar.Call) scalar.Bound {

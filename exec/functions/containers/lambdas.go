@@ -2,7 +2,10 @@ package containers
 
 import (
 	"slices"
+	"strings"
 
+	"floegate/exec/fault"
+	"floegate/exec/functions"
 	"floegate/exec/functions/scalar"
 	"floegate/exec/simd"
 	"floegate/exec/sorting"
@@ -18,6 +21,14 @@ const (
 
 func init() {
 	arrays.Add("arrayMap", withLambda, "Applies a lambda to each element.", func(c *scalar.Call) scalar.Bound { return c.Retype(c.Type(0)) })
+	arrays.Add("arrayFold", "lambda, array, any, any...", "Carries the last argument through a lambda of it and each element.", func(c *scalar.Call) scalar.Bound {
+		if start := c.Type(len(c.Args) - 1); !c.Args[0].Lambda {
+			return c.Illegal(0)
+		} else if !start.Equal(c.Type(0).Elem()) {
+			return c.Fail(fault.TypeMismatch, "the lambda gives %s, and the last argument is %s", c.Type(0).Elem(), start)
+		}
+		return c.Return(c.Field(c.Arg(0), 0))
+	}, scalar.SeesNulls, func(f *functions.Function) { f.Folds = true })
 	arrays.Add("arrayFilter", withLambda, "Keeps the elements for which a lambda is true.", filter)
 	arrays.Add("arrayExists", maybeLambda, "Tells whether a lambda is true for any element.", quantify(scalar.UInt8, anyMatch))
 	arrays.Add("arrayAll", maybeLambda, "Tells whether a lambda is true for all elements.", quantify(scalar.UInt8, allMatch))
@@ -32,10 +43,11 @@ func init() {
 	}
 	for name, reversed := range map[string]bool{"array": false, "arrayReverse": true} {
 		arrays.Add(name+"Sort", maybeLambda, "Sorts in that direction, by the elements or a lambda of them.", sortBy(reversed))
+		arrays.Add(strings.Replace(name, "array", "arrayPartial", 1)+"Sort", "integer, array", "Sorts at least that many first elements; here, all.",
+			func(c *scalar.Call) scalar.Bound { return c.Shifted(1, sortBy(reversed)) })
 		arrays.Add(name+"Fill", withLambda, "Replaces each element for which a lambda is false by its neighbour on that side.", fill(reversed))
 		arrays.Add(name+"Split", withLambda, "Splits on that side of each element for which a lambda is true.", split(reversed))
 	}
-	arrays.Add("arrayPartialSort", "integer, array", "Sorts at least that many first elements; here, all.", func(c *scalar.Call) scalar.Bound { return c.Shifted(1, sortBy(false)) })
 	for name, sort := range map[string]string{"arrayTopK": "arrayReverseSort", "arrayBottomK": "arraySort"} {
 		arrays.Add(name, "integer, array", "Gives that many of those elements that are not NULL, in order.", func(c *scalar.Call) scalar.Bound {
 			sorted := c.Apply(sort, withoutNulls(c, c.Arg(1)))

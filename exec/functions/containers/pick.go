@@ -1,6 +1,7 @@
 package containers
 
 import (
+	"math/rand/v2"
 	"slices"
 
 	"floegate/exec/functions/scalar"
@@ -101,6 +102,14 @@ func init() {
 			}
 		})
 	})
+	arrays.Add("arrayShuffle", "array", "Puts the elements in a random order.", func(c *scalar.Call) scalar.Bound {
+		return pick(c, 0, func(picked []uint32, from, to int, _ scalar.Args, _ int) []uint32 {
+			picked = appendRange(picked, from, to)
+			own := picked[len(picked)-(to-from):]
+			rand.Shuffle(len(own), func(i, j int) { own[i], own[j] = own[j], own[i] })
+			return picked
+		})
+	}, scalar.Volatile)
 	addJoiners()
 }
 

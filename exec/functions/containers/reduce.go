@@ -2,12 +2,9 @@ package containers
 
 import (
 	"math"
-	"strings"
 
-	"floegate/exec/aggregates"
 	"floegate/exec/fault"
 	"floegate/exec/functions/scalar"
-	"floegate/exec/text"
 	"floegate/exec/types"
 	"floegate/exec/vector"
 )
@@ -46,34 +43,7 @@ func init() {
 		}
 		return c.Return(c.Cast(c.Apply("arraySum", c.Regroup(products, pairs)), t))
 	})
-	arrays.Add("arrayReduce", "const string, array, array...", "Applies an aggregate function, named with any numeric parameters, to the elements.", arrayReduce)
 	addDistances()
-}
-
-func arrayReduce(c *scalar.Call) scalar.Bound {
-	name, list, _ := strings.Cut(strings.TrimSuffix(c.Text(0, ""), ")"), "(")
-	var params scalar.Args
-	for number := range strings.FieldsFuncSeq(list, func(r rune) bool { return r == ',' || r == ' ' }) {
-		param, err := text.Parse(scalar.UInt64, number, text.Raw, text.Options{})
-		if err != nil {
-			param, err = text.Parse(scalar.Float64, number, text.Raw, text.Options{})
-		}
-		if params = append(params, param); !c.Check(err) {
-			return scalar.Bound{}
-		}
-	}
-	aggregate, err := aggregates.Resolve(c.Query, strings.TrimSpace(name)+"Array", params, typesOf(c.Args[1:]))
-	if !c.Check(err) {
-		return scalar.Bound{}
-	}
-	return c.Encoded(aggregate.Type, func(a *vector.Arena, args scalar.Args, rows int) *vector.Vector {
-		state, groups := aggregate.New(nil), vector.Sequence(a, 0, rows)
-		state.Resize(rows)
-		c.Check(state.Update(a, aggregates.Groups{Rows: rows, IDs: groups}, args[1:]))
-		result, err := state.Result(a, groups)
-		c.Check(err)
-		return result
-	})
 }
 
 func bothFloat32(c *scalar.Call) bool {

@@ -38,6 +38,9 @@ func init() {
 		if to.IsDateTime() && to.Zone == "" && c.Type(0).Zone != "" {
 			to = inZone(to, c.Type(0).Zone)
 		}
+		if c.Query.Settings.CastKeepsNullable && c.Type(0).Nullable && !to.IsContainer() {
+			to = to.OrNull()
+		}
 		return caster{Call: c}.bind(to)
 	}, scalar.SeesNulls, scalar.AnyCase)
 	family.Add("accurateCast", "any, const string", "Is CAST, but fails if a number would change.", func(c *scalar.Call) scalar.Bound {

@@ -26,6 +26,10 @@ type period struct {
 }
 
 func init() {
+	family.Add("tumbleStart", "datetime, const interval, const string?", "Is toStartOfInterval.", scalar.SameAs("toStartOfInterval"))
+	family.Add("tumbleEnd", "datetime, const interval, const string?", "Gives the start of the next interval.", func(c *scalar.Call) scalar.Bound {
+		return c.Return(c.Apply("plus", c.Apply("tumbleStart", c.Terms(0)...), c.Arg(1)))
+	})
 	for names, p := range map[string]period{
 		"toStartOfYear": {1, types.Year}, "toStartOfQuarter": {1, types.Quarter}, "toStartOfMonth": {1, types.Month},
 		"toMonday": {1, types.Week}, "toStartOfDay": {1, types.Day}, "toStartOfHour": {1, types.Hour}, "timeSlot": {30, types.Minute},

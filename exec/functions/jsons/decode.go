@@ -3,7 +3,6 @@ package jsons
 import (
 	"math"
 	"strconv"
-	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -24,7 +23,14 @@ func (decode decoder) orDefault(b *vector.Builder, value gjson.Result) {
 	}
 }
 
-func isInteger(number gjson.Result) bool { return !strings.ContainsAny(number.Raw, ".eE") }
+func isInteger(number gjson.Result) bool {
+	for _, b := range []byte(number.Raw) {
+		if b == '.' || b|0x20 == 'e' {
+			return false
+		}
+	}
+	return true
+}
 
 // isFraction finds a number with a point or an exponent, bare or in a string.
 func isFraction(value gjson.Result) bool {
@@ -52,6 +58,9 @@ func decoderOf(c *scalar.Call, t *types.Type) decoder {
 		switch {
 		case value.Type == gjson.Null:
 			return false
+		case t.Kind == types.String && value.Type == gjson.String:
+			b.AppendString(value.Str)
+			return true
 		case t.IsInteger() && isFraction(value):
 			spelling = strconv.AppendFloat(spelling[:0], math.Trunc(value.Float()), 'f', 0, 64)
 		case value.Type == gjson.String:

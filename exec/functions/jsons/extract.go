@@ -7,6 +7,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"floegate/exec/functions"
 	"floegate/exec/functions/scalar"
 	"floegate/exec/simd"
 	"floegate/exec/text"
@@ -30,30 +31,22 @@ func view(v *vector.Vector, row int) string {
 }
 
 // document returns a value that does not exist if the text is not JSON.
-func document(v *vector.Vector, row int) gjson.Result {
-	if s := view(v, row); !tooDeep(s) && gjson.Valid(s) {
-		return gjson.Parse(s)
-	}
-	return gjson.Result{}
-}
+func document(v *vector.Vector, row int) gjson.Result { return parsed(locate(view(v, row), nil)) }
 
-// tooDeep keeps recursion within bounds, at ClickHouse's limit.
-func tooDeep(s string) bool {
-	const deepest = 1024
-	depth, quoted := 0, false
-	for i := 0; i < len(s) && len(s) > deepest && depth <= deepest; i++ {
-		switch c := s[i]; {
-		case c == '\\':
-			i++
-		case c == '"':
-			quoted = !quoted
-		case !quoted && (c == '[' || c == '{'):
-			depth++
-		case !quoted && (c == ']' || c == '}'):
-			depth--
-		}
+// parsed is gjson.Parse of a value that is known to be valid, with short cuts for plain strings and small integers.
+func parsed(raw string) gjson.Result {
+	const exactDigits = 15
+	if len(raw) > 1 && raw[0] == '"' && strings.IndexByte(raw, '\\') < 0 {
+		return gjson.Result{Type: gjson.String, Raw: raw, Str: raw[1 : len(raw)-1]}
 	}
-	return depth > deepest
+	n, digits := 0, 0
+	for ; digits < min(len(raw), exactDigits) && raw[digits]-'0' < 10; digits++ {
+		n = 10*n + int(raw[digits]-'0')
+	}
+	if digits > 0 && digits == len(raw) {
+		return gjson.Result{Type: gjson.Number, Raw: raw, Num: float64(n)}
+	}
+	return gjson.Parse(raw)
 }
 
 // each visits the members of an object or the elements of an array, and nothing of any other value.
@@ -85,23 +78,21 @@ type finder func(x, y string) bool
 
 var exact finder
 
-// isWord reports whether a key means only itself as a gjson path.
-func isWord(key string) bool {
-	for _, b := range []byte(key) {
-		if b|0x20-'a' >= 26 && b-'0' >= 10 && b != '_' {
-			return false
+// leadingKeys returns the constant keys that a path starts with, which are found while the document is checked.
+func (same finder) leadingKeys(path []functions.Arg) (keys []string) {
+	for _, step := range path {
+		if same != nil || step.Const == nil || !step.Type.IsString() {
+			break
 		}
+		keys = append(keys, step.Const.Text(0))
 	}
-	return key != ""
+	return keys
 }
 
-func (same finder) follow(args scalar.Args, row int) (key string, value gjson.Result) {
-	value = document(args[0], row)
-	for _, step := range args[1:] {
-		if step.Type.IsString() && same == nil && value.IsObject() && isWord(view(step, row)) {
-			key, value = view(step, row), gjson.Get(value.Raw, view(step, row)) // which skips other members unparsed
-			continue
-		} else if step.Type.IsString() {
+func (same finder) follow(leading []string, args scalar.Args, row int) (key string, value gjson.Result) {
+	value = parsed(locate(view(args[0], row), leading))
+	for _, step := range args[1+len(leading):] {
+		if step.Type.IsString() {
 			name, isObject := view(step, row), value.IsObject()
 			key, value = child(value, func(key string, _ int64) bool { return isObject && (key == name || same != nil && same(key, name)) })
 			continue
@@ -117,8 +108,9 @@ func (same finder) follow(args scalar.Args, row int) (key string, value gjson.Re
 
 // bind returns a function that decodes the value at the path in its first arguments.
 func (same finder) bind(c *scalar.Call, pathEnd int, t *types.Type, decode decoder) scalar.Bound {
+	leading := same.leadingKeys(c.Args[1:pathEnd])
 	return c.Build(t, func(b *vector.Builder, args scalar.Args, row int) {
-		_, value := same.follow(args[:pathEnd], row)
+		_, value := same.follow(leading, args[:pathEnd], row)
 		decode.orDefault(b, value)
 	})
 }
@@ -133,7 +125,7 @@ func init() {
 	addNumber("JSONType", "Gives the kind of value at a path.", jsonType, kindOf)
 	family.Add("JSONKey", byPath, "Gives the key of the member at a path.", func(c *scalar.Call) scalar.Bound {
 		return c.Write(func(out []byte, args scalar.Args, row int) []byte {
-			if key, value := exact.follow(args, row); value.Exists() {
+			if key, value := exact.follow(nil, args, row); value.Exists() {
 				out = append(out, key...)
 			}
 			return out
@@ -155,8 +147,9 @@ func init() {
 
 func addNumber(name, doc string, t *types.Type, of func(gjson.Result) int64) {
 	family.Add(name, byPath, doc, func(c *scalar.Call) scalar.Bound {
+		leading := exact.leadingKeys(c.Args[1:])
 		return scalar.RowsOf(c, t, func(args scalar.Args, row int) int64 {
-			_, value := exact.follow(args, row)
+			_, value := exact.follow(leading, args, row)
 			return of(value)
 		})
 	})

@@ -108,10 +108,13 @@ func pathFinder(c *scalar.Call) func(args scalar.Args, row int) []gjson.Result {
 func addSimple() {
 	add := func(name, doc string, t *types.Type, decode func(b *vector.Builder, rest string)) {
 		family.Add("simpleJSON"+name+" visitParam"+name, "string, const string", doc+" after the first occurrence of a key.", func(c *scalar.Call) scalar.Bound {
-			key := `"` + c.Text(1, "") + `":`
+			key := []byte(`"` + c.Text(1, "") + `":`)
 			return c.Build(t, func(b *vector.Builder, args scalar.Args, row int) {
-				if _, rest, found := strings.Cut(view(args[0], row), key); found {
-					decode(b, rest)
+				// Searching on into the next rows lets the wide search work on short ones.
+				start, end := int(args[0].Starts[row]), int(args[0].Ends[row])
+				text := args[0].Data[start:min(end+64, len(args[0].Data))]
+				if at := simd.Index(text, key); at >= 0 && start+at+len(key) <= end {
+					decode(b, view(args[0], row)[at+len(key):])
 				} else {
 					b.AppendDefault()
 				}
@@ -137,10 +140,13 @@ func addSimple() {
 		vector.Append(b, f)
 	})
 	add("ExtractString", "Gives the string", scalar.String, func(b *vector.Builder, rest string) {
-		if raw := rawValue(rest); strings.HasPrefix(raw, `"`) && gjson.Valid(raw) {
-			b.AppendString(gjson.Parse(raw).Str)
-		} else {
+		switch end, escaped := (&locator{text: rest}).quoted(0); {
+		case end == invalid || rest[0] != '"':
 			b.AppendDefault()
+		case escaped:
+			b.AppendString(gjson.Parse(rest[:end]).Str)
+		default:
+			b.AppendString(rest[1 : end-1])
 		}
 	})
 	add("ExtractRaw", "Gives the text of the value", scalar.String, func(b *vector.Builder, rest string) { b.AppendString(rawValue(rest)) })

@@ -107,6 +107,11 @@ func wideKernel(r relation, x, y *types.Type) maskKernel {
 	scale := max(x.Scale, y.Scale)
 	xFactor, yFactor := types.WidePow10[scale-x.Scale], types.WidePow10[scale-y.Scale]
 	return func(a *vector.Arena, mask []uint8, x, y *vector.Vector) {
+		xs, xBits := scalar.Raised(a, x, scale-x.Type.Scale)
+		if ys, yBits := scalar.Raised(a, y, scale-y.Type.Scale); max(xBits, yBits) < 64 {
+			compareSlices(r, mask, xs, ys)
+			return
+		}
 		right := scalar.Wide(a, y)
 		for i, left := range scalar.Wide(a, x) {
 			xScaled, xFits := scalar.Multiply(left, xFactor)

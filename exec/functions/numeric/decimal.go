@@ -2,7 +2,6 @@ package numeric
 
 import (
 	"math/big"
-	"math/bits"
 	"slices"
 
 	"floegate/exec/fault"
@@ -67,9 +66,9 @@ func (op operator) bindDecimals(c *scalar.Call) scalar.Bound {
 	if op == intDiv {
 		t = quotientType(c.Type(0), c.Type(1))
 	}
-	short := op != intDiv && op != modulo && max(plan.leftShift, plan.rightShift) <= types.MaxShortDecimal
+	short := op != intDiv && op != modulo
 	return c.Block(t, func(a *vector.Arena, args scalar.Args, rows int) *vector.Vector {
-		if short && fitsWord(args[0]) && fitsWord(args[1]) {
+		if short {
 			if result := plan.computeShort(a, args[0], args[1]); result != nil {
 				return scalar.Convert(a, t, result)
 			}
@@ -80,21 +79,10 @@ func (op operator) bindDecimals(c *scalar.Call) scalar.Bound {
 	})
 }
 
-// fitsWord reports whether every value is within 64 bits, as most wide decimals are.
-func fitsWord(v *vector.Vector) bool {
-	var excess int64
-	if v.Type.Layout() == types.I128 {
-		for _, n := range vector.Values[types.Int128](v) {
-			excess |= n.Hi ^ int64(n.Lo)>>63
-		}
-	}
-	return excess == 0
-}
-
 // computeShort uses plain loops if the sizes in this block rule overflow out, and otherwise returns nil.
 func (p decimalPlan) computeShort(a *vector.Arena, left, right *vector.Vector) *vector.Vector {
-	x, xBits := raised(a, left, p.leftShift)
-	y, yBits := raised(a, right, p.rightShift)
+	x, xBits := scalar.Raised(a, left, p.leftShift)
+	y, yBits := scalar.Raised(a, right, p.rightShift)
 	needed := max(xBits, yBits) + 1
 	if p.op == multiply {
 		needed = xBits + yBits + 1
@@ -105,23 +93,6 @@ func (p decimalPlan) computeShort(a *vector.Arena, left, right *vector.Vector) *
 	result, out := vector.Make[int64](a, scalar.Int64, len(x))
 	simd.Combine(loops[p.op], out, x, y)
 	return result
-}
-
-// raised also returns how many bits the largest result needs, sign aside.
-func raised(a *vector.Arena, v *vector.Vector, shift int) (values []int64, size int) {
-	values = scalar.Numbers[int64](a, v)
-	if len(values) > 0 {
-		low, high := simd.MinMax(values)
-		if size = bits.Len64(uint64(max(^low, high))); v.Type.Kind == types.UInt64 && low < 0 {
-			size = 64
-		}
-	}
-	if shift == 0 {
-		return values, size
-	}
-	out := vector.Alloc[int64](a, len(values))
-	simd.Combine(simd.Multiply, out, values, types.Pow10[shift:shift+1])
-	return out, size + bits.Len64(uint64(types.Pow10[shift]))
 }
 
 func (p decimalPlan) computeWide(c *scalar.Call, out, x, y []types.Int128) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"math/big"
+	"strings"
 
 	"floegate/exec/fault"
 	"floegate/exec/functions/scalar"
@@ -179,6 +180,11 @@ func addIntegerFunctions() {
 			})
 		})
 	}
+	mathematical.Add("countDigits", "integer|decimal", "Counts the decimal digits, those of a scale included.", func(c *scalar.Call) scalar.Bound {
+		return scalar.Rows(c, func(args scalar.Args, row int) uint8 {
+			return uint8(len(strings.TrimPrefix(args[0].Int128(row).String(), "-")))
+		})
+	})
 	mathematical.Add("factorial", "integer", "Gives n!, for n up to 20.", func(c *scalar.Call) scalar.Bound {
 		return mapValues(c, scalar.UInt64, func(n int64) int64 {
 			if n > 20 {

@@ -4,8 +4,8 @@ import (
 	"math/rand/v2"
 
 	"floegate/exec/functions/scalar"
+	"floegate/exec/memory"
 	"floegate/exec/types"
-	"floegate/exec/vector"
 )
 
 const random scalar.Family = "Random"
@@ -16,10 +16,18 @@ func init() {
 	addRandom("randCanonical", "a random float from 0 up to 1", rand.Float64)
 	addDistribution("randUniform", "between two bounds", func(low, high float64) float64 { return low + (high-low)*rand.Float64() })
 	addDistribution("randNormal", "around a mean, with a standard deviation", func(mean, deviation float64) float64 { return mean + deviation*rand.NormFloat64() })
+	random.Add("randomPrintableASCII", "Int64, any?", "Gives that many random printable characters.", func(c *scalar.Call) scalar.Bound {
+		return c.Write(func(out []byte, args scalar.Args, row int) []byte {
+			for left := args[0].Int(row); left > 0 && c.Room(out, left); left-- {
+				out = append(out, ' '+rand.N[byte]('~'-' '+1))
+			}
+			return out
+		})
+	}, scalar.Volatile)
 	random.Add("generateUUIDv4", "any?", "Gives a random UUID.", func(c *scalar.Call) scalar.Bound {
 		return c.WriteAs(types.Of(types.UUID), func(out []byte, _ scalar.Args, _ int) []byte {
 			id := [2]uint64{rand.Uint64()&^0xc0 | 0x80, rand.Uint64()&^(0xf0<<48) | 0x40<<48} // the variant, then the version
-			return append(out, vector.Of(scalar.UInt64, id[:]...).Data...)
+			return append(out, memory.Cast[byte](id[:])...)
 		})
 	}, scalar.Volatile, scalar.SeesNulls)
 }

@@ -146,14 +146,31 @@ func (c *Call) Split(arg int, split func(s []byte, args Args, row int, emit func
 
 // Build returns a function that appends one value of any type for each row.
 func (c *Call) Build(t *types.Type, build func(b *vector.Builder, args Args, row int)) Bound {
-	return c.Block(t, func(_ *vector.Arena, args Args, rows int) *vector.Vector {
-		b := vector.NewBuilder(t, nil)
-		b.Reserve(rows)
+	b := vector.NewBuilder(t, nil)
+	return c.Block(t, func(a *vector.Arena, args Args, rows int) *vector.Vector {
+		b.Reset()
 		for row := 0; row < rows && !c.Failed(); row++ {
 			build(b, args, row)
 		}
-		return b.Vector()
+		return moveToArena(a, b.Vector())
 	})
+}
+
+// moveToArena copies a builder's vector, which costs less than growing a new builder for each block.
+func moveToArena(a *vector.Arena, v *vector.Vector) *vector.Vector {
+	v.Nulls, v.Starts, v.Ends, v.Offsets = copyOf(a, v.Nulls), copyOf(a, v.Starts), copyOf(a, v.Ends), copyOf(a, v.Offsets)
+	v.Data = Copy(a, v.Data)
+	for _, child := range v.Children {
+		moveToArena(a, child)
+	}
+	return v
+}
+
+func copyOf[T uint8 | uint32](a *vector.Arena, values []T) []T {
+	if values == nil {
+		return nil
+	}
+	return append(vector.Alloc[T](a, len(values))[:0], values...)
 }
 
 // BuildArray is Build for a function that appends the elements of an array.

@@ -2,6 +2,7 @@ package scalar
 
 import (
 	"math"
+	"math/bits"
 	"unsafe"
 
 	"floegate/exec/simd"
@@ -158,4 +159,28 @@ func Multiply(x, y types.Int128) (_ types.Int128, fits bool) {
 	}
 	exact := x.Big()
 	return product, exact.Mul(exact, y.Big()).Cmp(product.Big()) == 0
+}
+
+// Raised returns stored integers times a power of ten, and how many bits the largest needs, sign aside. From 64 bits on
+// the values are of no use. Most wide decimals need fewer.
+func Raised(a *vector.Arena, v *vector.Vector, shift int) (values []int64, size int) {
+	var excess int64
+	if v.Type.Layout() == types.I128 {
+		for _, n := range vector.Values[types.Int128](v) {
+			excess |= n.Hi ^ int64(n.Lo)>>63
+		}
+	}
+	if values = Numbers[int64](a, v); len(values) == 0 {
+		return values, 0
+	}
+	low, high := simd.MinMax(values)
+	if excess != 0 || shift > types.MaxShortDecimal || v.Type.Kind == types.UInt64 && low < 0 {
+		return values, 64
+	}
+	if size = bits.Len64(uint64(max(^low, high))); shift == 0 {
+		return values, size
+	}
+	out := vector.Alloc[int64](a, len(values))
+	simd.Combine(simd.Multiply, out, values, types.Pow10[shift:shift+1])
+	return out, size + bits.Len64(uint64(types.Pow10[shift]))
 }

@@ -6,7 +6,6 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"floegate/exec/fault"
 	"floegate/exec/functions/scalar"
 	"floegate/exec/pattern"
 	"floegate/exec/simd"
@@ -48,10 +47,10 @@ func init() {
 		return c.Return(c.Apply("position", append([]scalar.Term{c.Arg(1), c.Arg(0)}, c.Terms(2)...)...))
 	}, scalar.AnyCase)
 	searching.Add("instr", "string, string, integer?", "Is positionCaseInsensitive.", scalar.SameAs("positionCaseInsensitive"), scalar.AnyCase)
-	searching.Add("like", "string|enum, string", "Is `s LIKE pattern`.", like(false, "like"))
-	searching.Add("notLike", "string|enum, string", "Is `s NOT LIKE pattern`.", like(false, "notLike"))
-	searching.Add("ilike", "string|enum, string", "Is `s ILIKE pattern`, which ignores case.", like(true, "like"))
-	searching.Add("notILike", "string|enum, string", "Is `s NOT ILIKE pattern`.", like(true, "notLike"))
+	searching.Add("like", "string|enum, string, const string?", "Is `s LIKE pattern`, with an optional ESCAPE character.", like(false, "like"))
+	searching.Add("notLike", "string|enum, string, const string?", "Is `s NOT LIKE pattern`.", like(false, "notLike"))
+	searching.Add("ilike", "string|enum, string, const string?", "Is `s ILIKE pattern`, which ignores case.", like(true, "like"))
+	searching.Add("notILike", "string|enum, string, const string?", "Is `s NOT ILIKE pattern`.", like(true, "notLike"))
 	searching.Add("hasToken", "string, const string", "Tells whether a word stands between separators or the ends.", hasToken)
 	searching.Add("hasTokenCaseInsensitive", "string, const string", "Is hasToken, ignoring ASCII case.", func(c *scalar.Call) scalar.Bound {
 		return c.Return(c.Apply("hasToken", c.Apply("lower", c.Arg(0)), c.Apply("lower", c.Arg(1))))
@@ -198,69 +197,5 @@ func (v variant) addMultiple() {
 				vector.Append(b, position)
 			}
 		})
-	})
-}
-
-// filterBy returns a test of the first argument against the pattern in the second.
-func filterBy(c *scalar.Call, negated bool, compile func(text string) (pattern.Filter, error)) scalar.Bound {
-	filter := scalar.Prepared(c, 1, func(text string) pattern.Filter {
-		compiled, err := compile(text)
-		c.Check(err)
-		return compiled
-	})
-	return c.Block(scalar.UInt8, func(a *vector.Arena, args scalar.Args, rows int) *vector.Vector {
-		result, mask := vector.Make[uint8](a, scalar.UInt8, rows)
-		step := 1
-		if c.Args[1].Const != nil {
-			step = rows
-		}
-		for row := 0; row < rows; row += step {
-			if apply := filter(args, row); !c.Failed() {
-				apply(mask[row:row+step], args[0].Slice(a, row, row+step))
-			}
-		}
-		if negated {
-			simd.Not(mask, mask)
-		}
-		return result
-	})
-}
-
-// like takes the name of the form that respects case.
-func like(anyCase bool, plain string) scalar.Binder {
-	return func(c *scalar.Call) scalar.Bound {
-		if text := c.Args[1].Const; anyCase && text != nil && isASCII(text.Bytes(0)) {
-			return c.Return(c.Apply(plain, c.Apply("lower", c.Arg(0)), c.Apply("lower", c.Arg(1))))
-		}
-		return filterBy(c, plain == "notLike", func(text string) (pattern.Filter, error) { return pattern.Like(text, anyCase) })
-	}
-}
-
-func isTokenByte(b byte) bool { return isAlphanumeric(b) || b >= utf8.RuneSelf }
-
-func hasToken(c *scalar.Call) scalar.Bound {
-	token := []byte(c.Text(1, ""))
-	if slices.ContainsFunc(token, func(b byte) bool { return !isTokenByte(b) }) {
-		return c.Fail(fault.BadArguments, "a token cannot hold a separator")
-	}
-	stands := func(s []byte) bool {
-		for from := 0; len(token) > 0; from++ {
-			skipped := simd.Index(s[from:], token)
-			if from += skipped; skipped < 0 {
-				break
-			}
-			if end := from + len(token); (from == 0 || !isTokenByte(s[from-1])) && (end == len(s) || !isTokenByte(s[end])) {
-				return true
-			}
-		}
-		return false
-	}
-	return c.Block(scalar.UInt8, func(a *vector.Arena, args scalar.Args, rows int) *vector.Vector {
-		result, mask := vector.Make[uint8](a, scalar.UInt8, rows)
-		pattern.ContainsAny(mask, args[0], [][]byte{token})
-		for _, row := range vector.Select(a, mask) {
-			mask[row] = simd.Bit(stands(args[0].Bytes(int(row))))
-		}
-		return result
 	})
 }
