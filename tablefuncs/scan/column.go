@@ -63,16 +63,25 @@ func (c *groupColumn) usesCache() bool {
 // A query that has passed on dumpRows is copying a table out. It would only push out of the cache what others need.
 const dumpRows = 200_000
 
-// fillsCache decides, once, whether to decode the whole column for the cache. A query that wants only a little of it
-// would be slowed most, so it fills the cache only if another has wanted the column lately.
+// isDearToPack reports whether the column, of that size decompressed, may have many distinct values to number. Where no
+// network is involved, that takes several times as long as reading it.
+func (c *groupColumn) isDearToPack(size int64) bool {
+	const large, wideValue = 1 << 20, 6
+	layout := c.typ.Layout()
+	return !c.group.source.remote && (layout == types.Bytes || layout.IsInteger()) && size >= max(large, wideValue*int64(c.group.rows))
+}
+
+// fillsCache decides, once, whether to decode the whole column for the cache. A query that this would slow much does so
+// only if another has wanted the column lately.
 func (c *groupColumn) fillsCache(sparse bool) bool {
 	c.deciding.Do(func() {
 		s := c.group.task.scanner
 		_, size := c.projection.Sizes(c.group.index)
-		size += 2 * int64(c.group.rows)
 		stopsSoon := 0 < s.Limit && s.Limit < int64(c.group.rows) && s.Order == nil
+		doubtful := sparse || stopsSoon || c.isDearToPack(size)
+		size += 2 * int64(c.group.rows)
 		dumps := s.q.Progress.PassedRows.Load() > dumpRows
-		c.fills = c.usesCache() && !dumps && size <= largestCached && s.caches.Data.Admits(c.key(), size, sparse || stopsSoon)
+		c.fills = c.usesCache() && !dumps && size <= largestCached && s.caches.Data.Admits(c.key(), size, doubtful)
 		c.fill = sync.OnceValues(func() (*packed.Chunk, error) { return cache.Load(s.ctx, s.caches.Data, c.key(), c.pack) })
 	})
 	return c.fills
