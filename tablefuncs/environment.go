@@ -7,9 +7,12 @@ package tablefuncs
 import (
 	"context"
 	"io"
+	"maps"
 	"os"
+	"slices"
 	"sync"
 
+	"floegate/exec/fault"
 	"floegate/tablefuncs/cache"
 	"floegate/tablefuncs/catalogs"
 	"floegate/tablefuncs/storage"
@@ -72,4 +75,29 @@ type environmentKey struct{}
 // Attach returns the context for a query or a fragment on this node. Tables, readers and sinks find the node in it.
 func (e *Environment) Attach(ctx context.Context) context.Context {
 	return context.WithValue(e.Caches.Attach(e.Access.Attach(ctx)), environmentKey{}, e)
+}
+
+// CollectionNames returns the names of the named collections, in order.
+func (e *Environment) CollectionNames() []string {
+	e.mu.RLock()
+	defer e.mu.RUnlock()
+	return slices.Sorted(maps.Keys(e.collections))
+}
+
+// CollectionOf returns a named collection of the node that a context is attached to.
+func CollectionOf(ctx context.Context, name string) (Collection, error) {
+	e := environmentOf(ctx)
+	e.mu.RLock()
+	defer e.mu.RUnlock()
+	if collection, known := e.collections[name]; known {
+		return collection, nil
+	}
+	return nil, fault.NamedCollectionDoesntExist.Errorf("there is no named collection %s", name)
+}
+
+func environmentOf(ctx context.Context) *Environment {
+	if e, ok := ctx.Value(environmentKey{}).(*Environment); ok {
+		return e
+	}
+	return new(Environment)
 }

@@ -43,10 +43,3 @@ func (e *Environment) spool(stdin io.Reader) (path string, err error) {
 	}
 	return fmt.Sprint("/dev/fd/", e.spooled.Fd()), err
 }
-
-func environmentOf(ctx context.Context) *Environment {
-	if e, ok := ctx.Value(environmentKey{}).(*Environment); ok {
-		return e
-	}
-	return new(Environment)
-}

@@ -10,7 +10,11 @@ func HadoopOptions[Text ~string](properties map[string]Text) Options {
 	property := func(name string) string { return string(cmp.Or(properties["fs.s3a."+name], properties["fs.s3."+name])) }
 	endpoint := property("endpoint")
 	if endpoint != "" && !strings.Contains(endpoint, "://") {
-		endpoint = map[bool]string{true: "http://", false: "https://"}[property("connection.ssl.enabled") == "false"] + endpoint
+		scheme := "https://"
+		if property("connection.ssl.enabled") == "false" {
+			scheme = "http://"
+		}
+		endpoint = scheme + endpoint
 	}
 	o := Options{
 		Key: cmp.Or(property("access.key"), property("awsAccessKeyId")), Secret: cmp.Or(property("secret.key"), property("awsSecretAccessKey")),

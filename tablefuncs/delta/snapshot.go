@@ -46,8 +46,8 @@ func Open(ctx context.Context, q *query.Context, location storage.Location) (_ *
 		partitioning = append(partitioning, scan.PartitionKey{Column: column})
 	}
 	return &scan.Table{
-		Version: version, Partitioning: partitioning, Properties: s.metadata.Configuration,
-		Reader: scan.Reader{Location: t.Location, Fields: s.fields, Generation: s.generation},
+		Partitioning: partitioning, Properties: s.metadata.Configuration,
+		Reader: scan.Reader{Location: t.Location, Fields: s.fields, Generation: s.generation, Version: version},
 		Rows:   s.rows,
 		Manifests: func(context.Context, func(prune.Zones) []bool) ([]scan.Manifest, error) {
 			return []scan.Manifest{files}, nil

@@ -190,6 +190,13 @@ func (b *builder) inferParquet(ctx context.Context, first storage.Object) error 
 		return err
 	}
 	b.Fields = footer.Fields()
+	named := map[string]bool{}
+	for _, field := range b.Fields {
+		if named[field.Name] {
+			return fault.DuplicateColumn.Errorf("%s has two columns named %s", b.Location.At(first.Path), field.Name)
+		}
+		named[field.Name] = true
+	}
 	for _, object := range b.objects {
 		b.Rows += int64(float64(footer.Rows()) * float64(object.Size) / float64(first.Size))
 	}

@@ -12,17 +12,19 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/tidwall/gjson"
+
 	"floegate/exec/fault"
 	"floegate/tablefuncs/schema"
 )
 
 // Metadata is a table metadata file. It is immutable.
 type Metadata struct {
-	FormatVersion int               `json:"format-version"`
-	UUID          string            `json:"table-uuid"`
-	Location      string            `json:"location"`
-	LastUpdated   int64             `json:"last-updated-ms"`
-	Properties    map[string]string `json:"properties"`
+	FormatVersion int        `json:"format-version"`
+	UUID          string     `json:"table-uuid"`
+	Location      string     `json:"location"`
+	LastUpdated   int64      `json:"last-updated-ms"`
+	Properties    properties `json:"properties"`
 
 	Schemas         []*tableSchema  `json:"schemas"`
 	CurrentSchemaID int             `json:"current-schema-id"`
@@ -48,19 +50,30 @@ type Metadata struct {
 	size int
 }
 
+// properties should all be strings, but some writers leave numbers bare.
+type properties map[string]string
+
+func (p *properties) UnmarshalJSON(data []byte) error {
+	*p = properties{}
+	for key, value := range gjson.ParseBytes(data).Map() {
+		(*p)[key] = value.String()
+	}
+	return nil
+}
+
 type statisticsFile struct {
 	Path string `json:"statistics-path"`
 }
 
 // Snapshot is one state of a table.
 type Snapshot struct {
-	ID           SnapshotID        `json:"snapshot-id"`
-	Parent       SnapshotID        `json:"parent-snapshot-id"`
-	Time         int64             `json:"timestamp-ms"`
-	ManifestList string            `json:"manifest-list"`
-	Manifests    []string          `json:"manifests"`
-	Summary      map[string]string `json:"summary"`
-	SchemaID     *int              `json:"schema-id"`
+	ID           SnapshotID `json:"snapshot-id"`
+	Parent       SnapshotID `json:"parent-snapshot-id"`
+	Time         int64      `json:"timestamp-ms"`
+	ManifestList string     `json:"manifest-list"`
+	Manifests    []string   `json:"manifests"`
+	Summary      properties `json:"summary"`
+	SchemaID     *int       `json:"schema-id"`
 }
 
 // SnapshotID is signed, but some writers print it unsigned.

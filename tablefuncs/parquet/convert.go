@@ -118,6 +118,11 @@ func (c *conversion) physicalType() *types.Type {
 
 // apply converts flat physical values, none of them NULL.
 func (c *conversion) apply(a *vector.Arena, v *vector.Vector) (*vector.Vector, error) {
+	if c.physical == format.Int96 && c.stored.Scale > 6 {
+		if err := checkInt96(v, c.stored); err != nil {
+			return nil, err
+		}
+	}
 	v = c.interpret(a, v).As(a, c.stored)
 	if c.q == nil {
 		return v.As(a, c.target), nil
@@ -199,11 +204,27 @@ func shortBigEndian(value []byte) int64 {
 	return int64(schema.BigEndian(value).Lo)
 }
 
-// int96Ticks reads nanoseconds within a Julian day.
+const julian1970, secondsInDay = 2_440_588, 86_400
+
+// int96Parts reads a Julian day and the nanoseconds within it.
+func int96Parts(value []byte) (days, nanoseconds int64) {
+	return int64(int32(binary.LittleEndian.Uint32(value[8:]))) - julian1970, int64(binary.LittleEndian.Uint64(value))
+}
+
 func int96Ticks(value []byte, scale int) int64 {
-	const julian1970, secondsInDay = 2_440_588, 86_400
-	nanoseconds, day := int64(binary.LittleEndian.Uint64(value)), int64(int32(binary.LittleEndian.Uint32(value[8:])))
-	return (day-julian1970)*secondsInDay*types.Pow10[scale] + nanoseconds/types.Pow10[9-scale]
+	days, nanoseconds := int96Parts(value)
+	return days*secondsInDay*types.Pow10[scale] + nanoseconds/types.Pow10[9-scale]
+}
+
+// checkInt96 refuses a time that would wrap in a type of that many digits, such as Spark's 9999-12-31.
+func checkInt96(v *vector.Vector, t *types.Type) error {
+	for row, most := 0, math.MaxInt64/types.Pow10[t.Scale]; row < v.Len; row++ {
+		days, nanoseconds := int96Parts(v.Bytes(row))
+		if seconds := days*secondsInDay + nanoseconds/1e9; seconds >= most || seconds <= -most {
+			return fault.DecimalOverflow.Errorf("a time lies outside the years of %s; give the structure, with DateTime64(6)", t)
+		}
+	}
+	return nil
 }
 
 func halfToFloat(half uint16) float32 {

@@ -24,9 +24,7 @@ import (
 type Table struct {
 	Reader
 	// Rows is an estimate, or 0.
-	Rows int64
-	// Version is a Delta version or an Iceberg snapshot id.
-	Version      int64
+	Rows         int64
 	Partitioning []PartitionKey
 	Properties   map[string]string
 	// Manifests lists the groups of files that may hold wanted rows. It may ask keep which of some zones do.
@@ -45,6 +43,8 @@ type Reader struct {
 	// Generation, if set, is an id within which a path always names the same bytes, such as a table's UUID.
 	// Otherwise files are told apart by their versions.
 	Generation string
+	// Version is a Delta version or an Iceberg snapshot id.
+	Version int64
 	// Format reads the files that are not Parquet.
 	Format RowFormat
 	// Cluster is the one that a Cluster function names.
@@ -138,6 +138,7 @@ const (
 	timeColumn
 	etagColumn
 	rowNumberColumn
+	versionColumn
 )
 
 var virtualColumns = []source.Column{
@@ -147,6 +148,7 @@ var virtualColumns = []source.Column{
 	timeColumn:      {Name: "_time", Type: types.Of(types.DateTime).OrNull(), Virtual: true},
 	etagColumn:      {Name: "_etag", Type: types.Of(types.String).WithLowCardinality(true), Virtual: true},
 	rowNumberColumn: {Name: "_row_number", Type: types.Of(types.Int64).OrNull(), Virtual: true},
+	versionColumn:   {Name: "_data_lake_snapshot_version", Type: types.Of(types.UInt64).OrNull(), Virtual: true},
 }
 
 // Columns implements source.Table.
@@ -193,6 +195,8 @@ func (r *Reader) appendVirtual(b *vector.Builder, virtual int, p Place) {
 		b.AppendInt(p.Modified.Unix())
 	case virtual == etagColumn && r.Location.Kind != storage.Local:
 		b.AppendString(p.Version)
+	case virtual == versionColumn && r.Generation != "":
+		b.AppendInt(r.Version)
 	default:
 		b.AppendDefault()
 	}

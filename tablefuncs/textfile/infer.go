@@ -144,11 +144,26 @@ func (s *shape) addJSON(value []byte, depth int) (err error) {
 func (s *shape) addWord(w word) {
 	switch {
 	case w.blank:
+	case w.text[0] == '[' && s.kind != types.String:
+		s.addArray(w.text)
 	case w.quoted:
 		s.addQuoted(w.text)
 	default:
 		s.addBare(w.text)
 	}
+}
+
+// addArray takes what may be an array of numbers or strings, as ClickHouse writes one.
+func (s *shape) addArray(value string) {
+	for _, kind := range []types.Kind{types.Nothing, types.Int64, types.Float64, types.String} {
+		if _, err := text.Parse(types.ArrayOf(types.Of(kind).OrNull()), value, text.Quoted, text.Options{Strict: true}); err == nil {
+			if s.add(types.Array); kind != types.Nothing {
+				s.part("").add(kind)
+			}
+			return
+		}
+	}
+	s.add(types.String)
 }
 
 // addUnquoted takes a word as if it had no quotes.

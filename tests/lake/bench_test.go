@@ -38,6 +38,7 @@ func BenchmarkDeletes(b *testing.B) {
 		deletes["vector"] = append(deletes["vector"], vectorDeletes(b, "v"+name, name, positions...))
 		deletes["equality"] = append(deletes["equality"], keyDeletes(b, "e"+name, ids...))
 	}
+	undeleted := map[string]float64{}
 	for _, kind := range []string{"none", "position", "vector", "equality"} {
 		table = laketest.NewIceberg(b, node.Root+"/"+kind, "1 id long", "2 country string", "3 bytes long")
 		table.Location = node.Root + "/t"
@@ -46,6 +47,11 @@ func BenchmarkDeletes(b *testing.B) {
 		for _, setting := range []string{"use_data_cache=0", "use_data_cache=1"} {
 			b.Run(kind+"/"+setting, func(b *testing.B) {
 				repeat(b, node.With(setting), "SELECT country, sum(bytes) FROM icebergLocal('"+kind+"') GROUP BY country")
+				elapsed := b.Elapsed().Seconds() / float64(b.N)
+				if kind == "none" {
+					undeleted[setting] = elapsed
+				}
+				b.ReportMetric(elapsed/undeleted[setting], "x-undeleted")
 			})
 		}
 	}

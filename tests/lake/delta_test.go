@@ -116,6 +116,7 @@ func TestDeltaLog(t *testing.T) {
 	harness.Check(t, os.Remove(laketest.DeltaLogFile(folder, 0, "json")))
 	s.expect("deltaLakeLocal('t')",
 		"SELECT id FROM TABLE ORDER BY id", "1|2|10|10",
+		"SELECT DISTINCT _data_lake_snapshot_version FROM TABLE", "2",
 		"SELECT sum(id) FROM TABLE SETTINGS delta_lake_snapshot_version = 1", "11")
 
 	vector := laketest.DeletionVector(t, 1)

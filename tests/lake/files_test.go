@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/parquet-go/parquet-go/deprecated"
 	"golang.org/x/text/encoding/unicode"
 
 	"floegate/exec/fault"
@@ -51,6 +52,8 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	s.expect("file('escapes.jsonl')", "SELECT * FROM TABLE", "é😀/ null")
 	s.write("pandas.csv", "True,NaN,2026/01/02\nFALSE,1.5,9999/12/31\n")
 	s.expect("file('pandas.csv')", "SELECT c1, c2 * 2, c3 FROM TABLE ORDER BY c3", "true nan 2026-01-02|false 3 9999-12-31")
+	s.write("arrays.csv", "n,s,t\n\"[1,2.5]\",['a'],[1]\n[],[NULL],[x]\n")
+	s.expect("file('arrays.csv')", "SELECT n[2], s[1], t || '!' FROM TABLE ORDER BY t", `2.5 a [1]!|\N \N [x]!`)
 	s.write("codes.csv", "007,5\" disk, 1.50 \n")
 	s.expect("file('codes.csv')", "SELECT c1, c2, c3 FROM TABLE", `007 5" disk 1.5`)
 	s.expect("file('clean.csv', 'CSV', 'day Nullable(Date), id UInt8, name String')", "SELECT id FROM TABLE ORDER BY id", "1|2")
@@ -164,4 +167,19 @@ func TestLaterFilesMustFitTheFirstOnesTypes(t *testing.T) {
 	s.expect("file('{narrow,wide}.parquet', 'Parquet', 'x Nullable(Int64)')", "SELECT sum(x) FROM TABLE", "1099511627777")
 	s.Refuses(t, "SELECT sum(x) FROM file('{narrow,wide}.parquet')", fault.TypeMismatch, "Int64 here but Int32")
 	s.Refuses(t, "SELECT avg(x) FROM file('{required,wide}.parquet')", fault.CannotInsertNullInOrdinaryColumn, "give the structure")
+}
+
+func TestParquetThatWouldBeMisreadIsRefused(t *testing.T) {
+	type pair struct {
+		A int32 `parquet:"twin1"`
+		B int32 `parquet:"twin2"`
+	}
+	s := start(t, "")
+	s.write("twins.parquet", strings.ReplaceAll(string(laketest.Parquet(t, []pair{{1, 2}})), "twin2", "twin1"))
+	s.Refuses(t, "SELECT * FROM file('twins.parquet')", fault.DuplicateColumn, "two columns named twin1")
+
+	const lastJulianDay = 5373484
+	s.write("spark.parquet", string(laketest.Parquet(t, values(deprecated.Int96{0, 0, lastJulianDay}))))
+	s.Refuses(t, "SELECT * FROM file('spark.parquet')", fault.DecimalOverflow, "DateTime64(6)")
+	s.expect("file('spark.parquet', 'Parquet', 'x DateTime64(6)')", "SELECT x FROM TABLE", "9999-12-31 00:00:00.000000")
 }
