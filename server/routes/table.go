@@ -112,12 +112,14 @@ func (t *tableRoute) newQuery() (*query.Context, error) {
 	return query.New(info, t.h.Service.Node, t.h.Service.Memory)
 }
 
+const longestFolderName = 255
+
 // folderName cannot leave its place in an address, on any store.
-var folderName = regexp.MustCompile(`^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_ .=+-]{0,254}$`)
+var folderName = regexp.MustCompile(`^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_ .=+-]*$`)
 
 func (t *tableRoute) snapshot(ctx context.Context, values variables, since time.Time) (*snapshot, error) {
 	for _, name := range t.addressedBy {
-		if !folderName.MatchString(values[name]) {
+		if len(values[name]) > longestFolderName || !folderName.MatchString(values[name]) {
 			return nil, badRequest("%s is not a possible name of a folder", name)
 		}
 	}
