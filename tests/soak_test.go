@@ -148,7 +148,7 @@ func soakVisits() []visit {
 }
 
 // holdings is what the process holds, and with it the nodes.
-type holdings struct{ goroutines, handles, temporaryFiles, heapMiB int }
+type holdings struct{ goroutines, handles, temporaryFiles, heapKiB int }
 
 func measure(t *testing.T, patterns ...string) (h holdings) {
 	http.DefaultClient.CloseIdleConnections()
@@ -162,7 +162,7 @@ func measure(t *testing.T, patterns ...string) (h holdings) {
 		found, _ := filepath.Glob(pattern)
 		h.temporaryFiles += len(found)
 	}
-	h.goroutines, h.handles, h.heapMiB = runtime.NumGoroutine(), len(handles), int(memory.HeapAlloc>>20)
+	h.goroutines, h.handles, h.heapKiB = runtime.NumGoroutine(), len(handles), int(memory.HeapAlloc>>10)
 	return h
 }
 
@@ -178,7 +178,7 @@ func TestSoak(t *testing.T) {
 	// system.query_log grows to 5,000 queries. Around a long run it is filled with the same ones, so that it drops out.
 	slackMiB, fillers := 16, 0
 	if *soakTime > time.Minute {
-		slackMiB, fillers = 3, 5000
+		slackMiB, fillers = 4, 5000 // each node has yet to cache the files that others read at first
 	}
 	fillHistory := func() {
 		for i := range fillers * len(nodes) {
@@ -190,12 +190,14 @@ func TestSoak(t *testing.T) {
 		s3.CloseClientConnections()
 		return measure(t, temporary+"/*", nodes[0].Root+"/out/.*")
 	}
-	// The links between nodes and the caches are there to stay.
+	// The links between nodes, the caches and what is made on first use are there to stay.
 	for _, node := range nodes {
-		harness.Check(t, visits[0](t.Context(), node, nil))
-		harness.Check(t, looksUp(t.Context(), node, rand.New(rand.NewPCG(0, 0))))
+		for _, visit := range visits {
+			harness.Check(t, visit(t.Context(), node, rand.New(rand.NewPCG(0, 0))))
+		}
 	}
 	fillHistory()
+	time.Sleep(time.Second) // for the sessions to expire
 	held()
 	before, end := held(), time.Now().Add(*soakTime)
 
@@ -218,7 +220,7 @@ func TestSoak(t *testing.T) {
 	fillHistory()
 	after := held()
 	for end := time.Now().Add(30 * time.Second); after.goroutines > before.goroutines || after.handles > before.handles ||
-		after.temporaryFiles > 0 || after.heapMiB > before.heapMiB+slackMiB; after = held() {
+		after.temporaryFiles > 0 || after.heapKiB > before.heapKiB+slackMiB<<10; after = held() {
 		if time.Now().After(end) {
 			_ = pprof.Lookup("goroutine").WriteTo(t.Output(), 1)
 			t.Error("something was not given back")
