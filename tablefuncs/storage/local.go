@@ -180,22 +180,25 @@ func (s *localStore) appendListing(ctx context.Context, objects []Object, folder
 	if !self.Folder {
 		return objects, nil
 	}
+	if options.NamesOnly && !options.Deep && !options.NoLinks { // within a root, ReadDir would stat each entry
+		names, err := dir.Readdirnames(-1)
+		for _, name := range names {
+			if path := Join(folder, name); strings.HasPrefix(name, options.Prefix) && s.shows(path) {
+				objects = append(objects, Object{Path: path})
+			}
+		}
+		return objects, localError(folder, err)
+	}
 	entries, err := dir.ReadDir(-1)
 	if err != nil {
 		return nil, localError(folder, err)
 	}
 	for _, entry := range entries {
-		name := entry.Name()
-		if !strings.HasPrefix(name, options.Prefix) || options.NoLinks && entry.Type()&fs.ModeSymlink != 0 {
+		path := Join(folder, entry.Name())
+		if !strings.HasPrefix(entry.Name(), options.Prefix) || options.NoLinks && entry.Type()&fs.ModeSymlink != 0 || !s.shows(path) {
 			continue
 		}
-		object := Object{Path: Join(folder, name)}
-		if _, _, hidden := s.resolve(object.Path); hidden != nil {
-			continue
-		}
-		if !options.NamesOnly || options.Deep {
-			object, err = s.statEntry(ctx, object.Path, entry)
-		}
+		object, err := s.statEntry(ctx, path, entry)
 		switch {
 		case errors.Is(err, fs.ErrNotExist):
 			err = nil
@@ -209,6 +212,15 @@ func (s *localStore) appendListing(ctx context.Context, objects []Object, folder
 		}
 	}
 	return objects, ctx.Err()
+}
+
+// shows reports whether an entry of a folder that may be reached may be too.
+func (s *localStore) shows(path string) bool {
+	if s.hidden == "" {
+		return true
+	}
+	_, _, err := s.resolve(path)
+	return err == nil
 }
 
 // statEntry leaves a link to Stat, which keeps it within the root.
