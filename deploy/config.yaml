@@ -29,6 +29,9 @@
 ## The hosts that a query's URLs may name; any, if there is no list.
 #allowed_hosts: ["*.example.com"]
 
+## Where s3:// addresses lead, if not to AWS.
+#url_scheme_mappers: {s3: "https://s3.example.com/{bucket}"}
+
 ## Let queries use the cloud credentials of the process or the machine.
 #ambient_credentials: false
 

@@ -190,7 +190,7 @@ func Load(paths ...string) (Config, error) {
 			return c, fmt.Errorf("%s: %w", path, err)
 		}
 	}
-	c.HTTPPort = cmp.Or(c.Micronaut.Server.Port, c.HTTPPort)
+	c.HTTPPort = cmp.Or(int(c.Micronaut.Server.Port), c.HTTPPort)
 	if secret := os.Getenv(SecretVariable); secret != "" {
 		c.ClusterSecret = secret
 	}

@@ -74,3 +74,16 @@ func TestMicronautKeysOfADeltaFetchFile(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestNumbersAndFlagsOfRoutesMayBeQuotedOrFilledIn(t *testing.T) {
+	t.Setenv("GUARD", "true")
+	c, err := load(t, "a.yml", "app: {resources: [{max-results: '7'}], security: {enabled: '${GUARD:false}'}}")
+	if err != nil || c.App.Resources[0].MaxResults != 7 || !bool(*c.App.Security.Enabled) {
+		t.Errorf("got %+v, %v", c.App, err)
+	}
+	for _, value := range []string{"'${UNSET_GUARD:}'", "'null'", "maybe"} {
+		if _, err := load(t, "a.yml", "app: {security: {enabled: "+value+"}}"); err == nil || !strings.Contains(err.Error(), "line 1") {
+			t.Errorf("%s gave %v", value, err)
+		}
+	}
+}

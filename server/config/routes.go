@@ -23,7 +23,7 @@ type App struct {
 type Micronaut struct {
 	Application, Caches, Executors, Metrics ignored
 	Server                                  struct {
-		Port            int
+		Port            Count
 		ThreadSelection ignored `yaml:"thread-selection"`
 		CORS            ignored
 	}
@@ -42,7 +42,7 @@ type Resource struct {
 	IcebergPath     Text             `yaml:"iceberg-path"`
 	SQL             string           `yaml:"sql"`
 	ResponseType    string           `yaml:"response-type"`
-	MaxResults      int              `yaml:"max-results"`
+	MaxResults      Count            `yaml:"max-results"`
 	Columns         []string         `yaml:"columns"`
 	FilterVariables []FilterVariable `yaml:"filter-variables"`
 }
@@ -58,17 +58,17 @@ type FilterVariable struct {
 // Security guards the routes.
 type Security struct {
 	// Enabled is nil if the file does not say.
-	Enabled *bool `yaml:"enabled"`
+	Enabled *Flag `yaml:"enabled"`
 	Filter  struct {
 		Pattern string `yaml:"pattern"`
 	} `yaml:"filter"`
 	Basic struct {
-		Enabled  bool `yaml:"enabled"`
+		Enabled  Flag `yaml:"enabled"`
 		Username Text `yaml:"username"`
 		Password Text `yaml:"password"`
 	} `yaml:"basic"`
 	OAuth2 struct {
-		Enabled       bool     `yaml:"enabled"`
+		Enabled       Flag     `yaml:"enabled"`
 		AllowedScopes []string `yaml:"allowed-scopes"`
 		Claims        struct {
 			Issuer   Text `yaml:"issuer"`
@@ -100,6 +100,30 @@ func (t *Text) UnmarshalYAML(node *yaml.Node) error {
 		return strings.Trim(fallback, "`")
 	}))
 	return err
+}
+
+// Flag and Count may be quoted, or come from the environment as Text does.
+type (
+	Flag  bool
+	Count int
+)
+
+// UnmarshalYAML implements yaml.Unmarshaler.
+func (f *Flag) UnmarshalYAML(node *yaml.Node) error { return decodeFilled(node, (*bool)(f)) }
+
+// UnmarshalYAML implements yaml.Unmarshaler.
+func (c *Count) UnmarshalYAML(node *yaml.Node) error { return decodeFilled(node, (*int)(c)) }
+
+func decodeFilled[T bool | int](node *yaml.Node, into *T) error {
+	var filled Text
+	if err := filled.UnmarshalYAML(node); err != nil {
+		return err
+	}
+	plain := yaml.Node{Kind: yaml.ScalarNode, Value: string(filled), Line: node.Line}
+	if plain.ShortTag() == "!!null" { // which would pass for false
+		return fmt.Errorf("line %d: the value is empty", node.Line)
+	}
+	return plain.Decode(into)
 }
 
 // Interval is a duration such as 30s, 10m, 1d or PT10M.

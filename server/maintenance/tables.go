@@ -27,7 +27,6 @@ import (
 	"floegate/tablefuncs/catalogs"
 	"floegate/tablefuncs/scan"
 	"floegate/tablefuncs/storage"
-	"floegate/tablefuncs/vacuum"
 )
 
 // Tools work within one query, and one user's grants.
@@ -156,7 +155,7 @@ func (tools Tools) openAddress(ctx context.Context, address string) (*Table, err
 		return nil, err
 	}
 	function := functions[1]
-	switch isIceberg, isDelta, err := vacuum.Formats(ctx, root); {
+	switch isIceberg, isDelta, err := tablefuncs.DetectLake(ctx, root); {
 	case err != nil:
 		return nil, err
 	case isDelta:

@@ -40,10 +40,10 @@ func basicDigest(user, password string) [sha256.Size]byte {
 }
 
 func newGuard(ctx context.Context, c config.Security, node Options) (*guard, error) {
-	hasMethod := c.Basic.Enabled || c.OAuth2.Enabled
+	hasMethod := bool(c.Basic.Enabled || c.OAuth2.Enabled)
 	g := &guard{Security: c, node: node, enabled: hasMethod, basic: basicDigest(string(c.Basic.Username), string(c.Basic.Password))}
 	if c.Enabled != nil {
-		g.enabled = *c.Enabled
+		g.enabled = bool(*c.Enabled)
 	}
 	prefix, isTree := strings.CutSuffix(cmp.Or(c.Filter.Pattern, "/**"), "/**")
 	switch g.prefix = strings.FieldsFunc(prefix, func(c rune) bool { return c == '/' }); {
@@ -53,9 +53,9 @@ func newGuard(ctx context.Context, c config.Security, node Options) (*guard, err
 		return nil, errors.New("enable basic or oauth2")
 	case !isTree || strings.ContainsAny(prefix, "*?{"):
 		return nil, errors.New("filter.pattern must be a plain path followed by /**")
-	case c.Basic.Enabled && (c.Basic.Username == "" || c.Basic.Password == ""):
+	case bool(c.Basic.Enabled) && (c.Basic.Username == "" || c.Basic.Password == ""):
 		return nil, errors.New("basic needs a username and a password")
-	case !c.OAuth2.Enabled:
+	case !bool(c.OAuth2.Enabled):
 		return g, nil
 	case c.OAuth2.JWKS.URL == "" || c.OAuth2.Claims.Issuer == "":
 		return nil, errors.New("oauth2 needs jwks.url and claims-validators.issuer")
@@ -81,7 +81,7 @@ func (g *guard) covers(segments []string) bool {
 	return g.enabled && len(segments) >= len(g.prefix) && slices.Equal(segments[:len(g.prefix)], g.prefix)
 }
 
-func (g *guard) isOffOnPurpose() bool { return g.Enabled != nil && !*g.Enabled }
+func (g *guard) isOffOnPurpose() bool { return g.Enabled != nil && !bool(*g.Enabled) }
 
 func (g *guard) checkRoute(t template) error {
 	if !g.covers(t) && !g.isOffOnPurpose() && !g.node.Loopback {
@@ -114,7 +114,7 @@ func (g *guard) identify(r *http.Request, segments []string) (c caller, _ error)
 		}
 		return c, nil
 	}
-	if user, password, given := r.BasicAuth(); given && g.Basic.Enabled {
+	if user, password, given := r.BasicAuth(); given && bool(g.Basic.Enabled) {
 		if digest := basicDigest(user, password); subtle.ConstantTimeCompare(digest[:], g.basic[:]) == 1 {
 			return c, nil
 		}

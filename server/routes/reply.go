@@ -1,11 +1,13 @@
 package routes
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"net/http"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/zeebo/xxh3"
 
@@ -77,6 +79,9 @@ func (r *reply) write(w http.ResponseWriter, original *http.Request, call *reque
 		body = append(append(append(body, '['), r.data...), "]}"...)
 	} else {
 		body = append(append(body, r.data...), '}')
+	}
+	if !utf8.Valid(body) { // from a binary column
+		body = bytes.ToValidUTF8(body, []byte("\uFFFD"))
 	}
 	if r.more {
 		if call.query.Set("offset", strconv.Itoa(call.offset+call.limit)); r.version != "" {

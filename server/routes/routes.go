@@ -183,8 +183,8 @@ func (h *Handler) call(ctx context.Context, r *route, call *request, caller call
 		return nil, refusal{http.StatusForbidden, "The token has none of the scopes that this path needs"}
 	}
 	if call.limit = 1; r.isList {
-		if call.limit, _ = strconv.Atoi(call.query.Get("limit")); call.limit < 1 || call.limit > r.MaxResults {
-			call.limit = r.MaxResults
+		if call.limit, _ = strconv.Atoi(call.query.Get("limit")); call.limit < 1 || call.limit > int(r.MaxResults) {
+			call.limit = int(r.MaxResults)
 		}
 		offset, err := strconv.ParseUint(cmp.Or(call.query.Get("offset"), "0"), 10, 31)
 		if call.offset = int(offset); err != nil {

@@ -4,9 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 
+	"floegate/exec/fault"
 	"floegate/exec/query"
 	"floegate/exec/text"
 	"floegate/exec/types"
@@ -22,27 +22,30 @@ type parameter struct {
 	typ  *types.Type
 }
 
-var parameterPattern = regexp.MustCompile(`\{\s*(\w+)\s*:\s*([^{}]+?)\s*\}`)
-
 func (h *Handler) prepareSQL(r *route) error {
 	if r.SchemaPath != "" || r.Columns != nil || r.FilterVariables != nil {
 		return errors.New("sql goes with none of schema-path, columns and filter-variables")
 	}
-	for _, match := range parameterPattern.FindAllStringSubmatch(r.SQL, -1) {
-		if match[2] == "Identifier" {
-			return fmt.Errorf("parameter %s cannot be an Identifier, since callers could then name any table", match[1])
-		}
-		known := slices.ContainsFunc(r.parameters, func(p parameter) bool { return p.name == match[1] })
-		if t, err := types.Parse(match[2]); err == nil && !known {
-			r.parameters = append(r.parameters, parameter{match[1], t})
-		}
-	}
 	statement, err := dialect.Parse(r.SQL)
-	if _, isQuery := statement.(*ast.QueryStatement); err == nil && !isQuery {
-		err = errors.New("sql must be a SELECT")
+	switch _, isQuery := statement.(*ast.QueryStatement); {
+	case err != nil && fault.CodeOf(err) == fault.UnknownQueryParameter:
+		return errors.New("a parameter cannot be an Identifier, since callers could then name any table")
+	case err != nil:
+		return err
+	case !isQuery:
+		return errors.New("sql must be a SELECT")
+	}
+	for _, written := range statement.Options().Parameters {
+		t, err := types.Parse(written.Type)
+		if err != nil {
+			return fmt.Errorf("parameter %s: %w", written.Name, err)
+		}
+		if !slices.ContainsFunc(r.parameters, func(p parameter) bool { return p.name == written.Name }) {
+			r.parameters = append(r.parameters, parameter{written.Name, t})
+		}
 	}
 	r.answer = func(ctx context.Context, call *request) (*reply, error) { return h.runSQL(ctx, r, call) }
-	return err
+	return nil
 }
 
 func (h *Handler) runSQL(ctx context.Context, r *route, call *request) (*reply, error) {

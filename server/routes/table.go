@@ -20,12 +20,12 @@ import (
 	"floegate/exec/vector"
 	"floegate/server/auth"
 	"floegate/server/config"
+	"floegate/tablefuncs"
 	"floegate/tablefuncs/catalogs"
 	"floegate/tablefuncs/delta"
 	"floegate/tablefuncs/iceberg"
 	"floegate/tablefuncs/scan"
 	"floegate/tablefuncs/storage"
-	"floegate/tablefuncs/vacuum"
 )
 
 // tableRoute reads the tables at an address, which may hold variables.
@@ -137,7 +137,7 @@ func (t *tableRoute) load(ctx context.Context, address string, before *snapshot)
 		return s, err
 	}
 	if s.Table, err = t.open(ctx, location); err != nil {
-		if isIceberg, isDelta, unsure := vacuum.Formats(ctx, location); unsure == nil && !isIceberg && !isDelta && t.addressedBy != nil {
+		if isIceberg, isDelta, unsure := tablefuncs.DetectLake(ctx, location); unsure == nil && !isIceberg && !isDelta && t.addressedBy != nil {
 			return s, errNotFound
 		}
 		return s, err

@@ -8,6 +8,7 @@ import (
 
 	"floegate/exec/fault"
 	"floegate/exec/query"
+	"floegate/tablefuncs"
 	"floegate/tablefuncs/delta"
 	"floegate/tablefuncs/iceberg"
 	"floegate/tablefuncs/scan"
@@ -23,22 +24,8 @@ type Lake struct {
 	Others []storage.Location
 }
 
-// Formats reports which kinds of table a folder holds.
-func Formats(ctx context.Context, root storage.Location) (isIceberg, isDelta bool, _ error) {
-	store, err := storage.Open(ctx, root)
-	if err != nil {
-		return false, false, err
-	}
-	metadata, err := store.List(ctx, storage.Join(root.Path, "metadata"), storage.Listing{NamesOnly: true})
-	if err != nil {
-		return false, false, err
-	}
-	log, err := store.List(ctx, storage.Join(root.Path, delta.LogFolder), storage.Listing{NamesOnly: true})
-	return slices.ContainsFunc(metadata, func(o storage.Object) bool { return iceberg.IsMetadataFile(storage.Base(o.Path)) }), len(log) > 0, err
-}
-
 func (l Lake) references(ctx context.Context, q *query.Context, visit func(scan.Place, bool)) error {
-	isIceberg, isDelta, err := Formats(ctx, l.Root)
+	isIceberg, isDelta, err := tablefuncs.DetectLake(ctx, l.Root)
 	if isIceberg = isIceberg || l.MetadataFile != ""; err == nil && !isIceberg && !isDelta {
 		err = fault.BadArguments.Errorf("there is no Iceberg or Delta table at %s", l.Root)
 	}

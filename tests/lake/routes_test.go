@@ -42,7 +42,7 @@ app:
       columns: [event_id]
       filter-variables: [{column: event_id, path-variable: id}]
     - path: /api/events/{id}
-      sql: SELECT {id:String} AS id, {n:UInt8} AS n
+      sql: SELECT {id:String} AS id, {n:UInt8} AS n /* {m:Int8} */ WHERE '{table:Identifier}' != ''
 `
 
 // get returns the status, a space and the body.
@@ -90,7 +90,8 @@ func TestRoutes(t *testing.T) {
 		"/api/by/p/2026-03-01?limit=1": `200 [{"s":"a/b","p":20513}]`, "/api/by/p/2026-03-01?limit=50": `200 '1","p":20513}]`,
 		"/api/events/7": `200 "data":{"event_id":7}}`, "/api/events/-1?n=3": `200 {"data":{"id":"-1","n":3}}`,
 		"/api/events/a%5CN'?n=3": `200 "id":"a\\N'"`, "/api/events/x?n=300": "400 n must be",
-		"/openapi.json": `200 "/api/by/{column}/{value}":{"get"`,
+		"/api/events/%FF?n=3": "200 \"id\":\"\uFFFD\"",
+		"/openapi.json":       `200 "/api/by/{column}/{value}":{"get"`,
 	} {
 		s.expectReply(path, want)
 	}
@@ -216,4 +217,15 @@ func TestLookUpsInOrderedColumns(t *testing.T) {
 		"SELECT count() FROM TABLE WHERE n = 11", "0", "SELECT count() FROM TABLE WHERE n = 4.5", "0", "SELECT count() FROM TABLE WHERE n = 4.0", "3",
 		"SELECT n FROM TABLE WHERE key = '099998'", "33322", "SELECT count() FROM TABLE WHERE key = '000003'", "0",
 		"SELECT key FROM TABLE WHERE almost = 5 ORDER BY 1", "000010|060000", "SELECT count(), max(key) FROM TABLE WHERE wide = 1 AND n > 0", "20000 079998")
+}
+
+func TestMistakesInARoutesSQLStopTheStart(t *testing.T) {
+	for sql, want := range map[string]string{
+		"SELECT * FROM {t:Identifier}": "cannot be an Identifier", "SELECT {n:Integr}": "parameter n", "DROP TABLE t": "must be a SELECT",
+	} {
+		c := harness.Configuration(t, "tcp_port: 0\nhttp_port: 0\napp: {resources: [{path: /a, sql: '"+sql+"'}]}")
+		if _, err := server.Start(&c, slog.New(slog.DiscardHandler)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s gave %v", sql, err)
+		}
+	}
 }
