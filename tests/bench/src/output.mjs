@@ -4,7 +4,7 @@ import fs from "node:fs";
 import http from "node:http";
 import path from "node:path";
 import { promisify } from "node:util";
-import { startGateway } from "./gateway.mjs";
+import { freePorts, startChild, startGateway } from "./gateway.mjs";
 import { ClickHouse, openDuckDB } from "./peers.mjs";
 import { dataSet, icebergLocal, median, ownCPU } from "./workload.mjs";
 
@@ -57,12 +57,18 @@ export async function output(_, options) {
     for (const node of nodes) node.process.kill();
   }
 
-  const insert = (file, format, sql) => () => {
-    const { error } = clickhouse.query(`INSERT INTO FUNCTION file('${file}', '${format}') ${sql} ${CODECS}, engine_file_truncate_on_insert = 1`);
+  const [port] = await freePorts(1);
+  await once(startChild("node", [path.join(import.meta.dirname, "discard.mjs"), port], { stdio: ["ignore", "pipe", "inherit"] }).stdout, "data");
+  const insert = (place, format, sql) => () => {
+    const sink = place.startsWith("http:") ? "url" : "file";
+    const { error } = clickhouse.query(`INSERT INTO FUNCTION ${sink}('${place}', '${format}') ${sql} ${CODECS}, engine_file_truncate_on_insert = 1`);
     if (error) throw new Error(error);
   };
   for (const format of ["Native", "TSV", "CSV", "JSONEachRow", "Parquet", "Arrow"]) {
-    await compare(`send ${format}`, `${tenMillion} FORMAT ${format} ${CODECS}`, { ClickHouse: insert("/dev/null", format, tenMillion) });
+    await compare(`send ${format}`, `${tenMillion} FORMAT ${format} ${CODECS}`, {
+      "ClickHouse to a socket": insert(`http://127.0.0.1:${port}/`, format, tenMillion),
+      "to /dev/null": insert("/dev/null", format, tenMillion),
+    });
   }
   for (const [suffix, format, copying] of [["txt", "TSV", "FORMAT csv, DELIMITER '|'"], ["parquet", "Parquet", "FORMAT parquet"]]) {
     const file = `${out}/events.${suffix}`;
