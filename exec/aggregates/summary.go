@@ -130,7 +130,9 @@ type reservoir struct{}
 const reservoirSize = 8192
 
 func (reservoir) add(s *summaries, to *summary, value float64) {
-	if to.total++; len(to.points) < reservoirSize {
+	if to.total++; len(to.points) < min(cap(to.points), reservoirSize) {
+		to.points = append(to.points, point{value, 1})
+	} else if len(to.points) < reservoirSize {
 		to.points = charged(s.account, to.points, point{value, 1})
 	} else if slot := s.below(to.total); slot < reservoirSize {
 		to.points[slot].value = value

@@ -5,7 +5,9 @@ import (
 	"math"
 	"slices"
 	"sync"
+	"sync/atomic"
 
+	"floegate/exec/hashing"
 	"floegate/exec/plan"
 	"floegate/exec/simd"
 	"floegate/exec/types"
@@ -15,13 +17,19 @@ import (
 // manyEntries is the size of dictionary from which looking up its entries by value costs more than grouping its rows.
 const manyEntries = 1 << 14
 
+// fewTexts is the size of dictionary up to which a key's strings are numbered first, so that beside a key of many values
+// they need not be copied and hashed for each row. That stops if the dictionaries together have manyEntries.
+const fewTexts = 1 << 10
+
 // codedAggregator groups by dictionary codes in place of values, for the blocks that have the same large dictionaries
-// as the first one that had any. Other blocks are grouped by value, and the two results are merged.
+// as the first one that had any, or few strings beside many other values. Other blocks are grouped by value, and the two results are merged.
 type codedAggregator struct {
 	byValue *aggregator
 
-	once  sync.Once
-	bases []*vector.Vector // by key; nil for one that stays a value
+	once    sync.Once
+	bases   []*vector.Vector  // by key; nil for one that stays a value
+	texts   []*hashing.Shared // by key; nil unless it is numbered here
+	adopted atomic.Bool
 	// joint is set if all the keys have bases, and their codes are combined into one number.
 	joint  bool
 	byCode *aggregator
@@ -35,20 +43,40 @@ func distinctBase(key *vector.Vector) *vector.Vector {
 	return nil
 }
 
+func hasManyCodes(key *vector.Vector) bool {
+	return distinctBase(key) != nil && key.Base.Len >= manyEntries
+}
+
+func hasFewTexts(key *vector.Vector) bool {
+	return key.Type.Kind == types.String && key.Base != nil && key.Base.Len <= fewTexts
+}
+
+func mayHaveMany(key *vector.Vector) bool {
+	return key.Type.Layout().Width() != 1 && (key.Base == nil || key.Base.Len > fewTexts)
+}
+
 // fits reports whether a block's keys can be grouped by code.
 func (c *codedAggregator) fits(keys []*vector.Vector) bool {
-	if !slices.ContainsFunc(keys, func(key *vector.Vector) bool { return distinctBase(key) != nil && key.Base.Len >= manyEntries }) {
-		return false
+	if !c.adopted.Load() {
+		if !slices.ContainsFunc(keys, hasManyCodes) && (!slices.ContainsFunc(keys, hasFewTexts) || !slices.ContainsFunc(keys, mayHaveMany)) {
+			return false
+		}
+		c.once.Do(func() { c.adopt(keys) })
+		c.adopted.Store(true)
 	}
-	c.once.Do(func() { c.adopt(keys) })
-	return c.err == nil && slices.EqualFunc(c.bases, keys, func(base, key *vector.Vector) bool { return base == nil || base == distinctBase(key) })
+	return c.err == nil && !slices.ContainsFunc(c.texts, func(texts *hashing.Shared) bool { return texts != nil && texts.Len() >= manyEntries }) &&
+		slices.EqualFunc(c.bases, keys, func(base, key *vector.Vector) bool { return base == nil || base == distinctBase(key) })
 }
 
 func (c *codedAggregator) adopt(keys []*vector.Vector) {
 	combinations, codeTypes := 1.0, make([]*types.Type, len(keys))
+	c.bases, c.texts = make([]*vector.Vector, len(keys)), make([]*hashing.Shared, len(keys))
+	byBase := slices.ContainsFunc(keys, hasManyCodes)
 	for i, key := range keys {
-		if c.bases = append(c.bases, distinctBase(key)); c.bases[i] != nil {
-			combinations, codeTypes[i] = combinations*float64(key.Base.Len), types.Of(types.UInt32)
+		if byBase && distinctBase(key) != nil {
+			c.bases[i], combinations, codeTypes[i] = key.Base, combinations*float64(key.Base.Len), types.Of(types.UInt32)
+		} else if hasFewTexts(key) {
+			c.texts[i], codeTypes[i] = hashing.NewShared(c.byValue.Keys[i].Type), types.Of(types.UInt32)
 		}
 	}
 	node := *c.byValue.Aggregate
@@ -72,6 +100,7 @@ func (c *codedAggregator) adopt(keys []*vector.Vector) {
 func (c *codedAggregator) newLane(w *Worker) (vector.Emit, error) {
 	arena := w.Arena()
 	var byValue, byCode *aggregateLane
+	inserters := map[int]func(*vector.Arena, *vector.Vector) []uint32{}
 	return func(input vector.Block) error {
 		block := input.Pick(c.byValue.reads)
 		if !c.fits(block.Columns[:len(c.byValue.keys)]) {
@@ -82,8 +111,16 @@ func (c *codedAggregator) newLane(w *Worker) (vector.Emit, error) {
 		}
 		if byCode == nil {
 			byCode = c.byCode.newLane()
+			for i, texts := range c.texts {
+				if texts != nil {
+					inserters[i] = texts.Inserter()
+				}
+			}
 		}
 		arena.Reset()
+		for i, insert := range inserters {
+			block.Columns[i] = vector.Of(types.Of(types.UInt32), insert(arena, block.Columns[i])...)
+		}
 		codes := c.encode(arena, block.Columns[:len(c.bases)])
 		block = input.Pick(c.byCode.reads)
 		copy(block.Columns, codes)
@@ -139,6 +176,11 @@ func (c *codedAggregator) decode(a *vector.Arena, block vector.Block) vector.Blo
 }
 
 func (c *codedAggregator) finish(ctx context.Context, into Consumer) error {
+	for i, texts := range c.texts {
+		if texts != nil {
+			c.bases[i] = texts.Values()
+		}
+	}
 	switch {
 	case c.byCode == nil || c.err != nil:
 		return c.byValue.finish(ctx, false, into)

@@ -3,6 +3,7 @@ package operators
 import (
 	"context"
 	"slices"
+	"sync/atomic"
 
 	"floegate/exec/hashing"
 	"floegate/exec/memory"
@@ -59,8 +60,9 @@ func (x *Executor) window(ctx context.Context, node *plan.Window, into Consumer)
 			return err
 		}
 	}
+	hasher := new(partitionHasher)
 	return x.eachPartition(ctx, partitionCount, into, func(partition int, emit vector.Emit) error {
-		return x.computeWindows(node, o, account, partitionOf(divided.all, partition), hashPartitions, emit)
+		return x.computeWindows(node, o, account, partitionOf(divided.all, partition), hasher.arrange, emit)
 	})
 }
 
@@ -79,12 +81,21 @@ func (x *Executor) sortPartitions(a *vector.Arena, account *memory.Account, rows
 	return order, windows.Split(a, whole, keys[:len(partitionBy)])
 }
 
-func hashPartitions(a *vector.Arena, account *memory.Account, rows int, partitionBy, orderBy []sorting.Key) (order, starts []uint32) {
+// partitionHasher leaves the partitions in no order.
+type partitionHasher struct {
+	usualSizes atomic.Pointer[[]int]
+}
+
+func (h *partitionHasher) arrange(a *vector.Arena, account *memory.Account, rows int, partitionBy, orderBy []sorting.Key) (order, starts []uint32) {
 	keys := vector.Block{Rows: rows}
 	for _, key := range partitionBy {
 		keys.Columns = append(keys.Columns, key.Values)
 	}
 	table, ids := hashing.New(keys.Types(), account), vector.Alloc[uint32](a, rows)
+	if sizes := h.usualSizes.Load(); sizes != nil && slices.Max(*sizes) <= rows {
+		table.Expect(*sizes)
+	}
+	defer func() { h.usualSizes.Store(new(table.Sizes())) }()
 	for from := 0; from < rows; from += smallWindow / 2 {
 		copy(ids[from:], table.Insert(a, keys.Slice(a, from, min(from+smallWindow/2, rows)).Columns))
 	}
