@@ -101,7 +101,8 @@ func (r *rows) addRecords(at int, targets []int) (err error) {
 		}
 	}
 	var cells []cell
-	for next := 0; at < len(r.data); at = next {
+	var next int
+	for ; at < len(r.data); at = next {
 		if cells, next, err = r.split(cells[:0], at); err != nil {
 			return r.errorAt(at, err)
 		}

@@ -110,8 +110,8 @@ func cutKey(data []byte) (key, rest []byte, err error) {
 	if rest = skipSpace(data[length:]); length == 0 || len(rest) == 0 || rest[0] != ':' {
 		return nil, nil, errBrokenJSON
 	}
-	key, ok := data[1:length-1], true
-	if slices.Contains(key, '\\') {
+	if key = data[1 : length-1]; slices.Contains(key, '\\') {
+		var ok bool
 		if key, ok = text.AppendUnescapedJSON(nil, key); !ok {
 			return nil, nil, errBadEscape
 		}

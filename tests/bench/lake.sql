@@ -30,13 +30,11 @@ SELECT EVERY_SUM FROM file('wide/*.parquet')
 SELECT * FROM file('wide/*.parquet') ORDER BY c999, c998 LIMIT 1
 -- 100k iceberg look-up
 SELECT name FROM icebergLocal('many') WHERE id = 654321
--- 100k iceberg scan
-SELECT sum(id) FROM icebergLocal('many')
+-- 100k iceberg range
+SELECT sum(id) FROM icebergLocal('many') WHERE id < 50000
 -- 100k delta look-up
 SELECT name FROM deltaLakeLocal('many') WHERE id = 654321
--- 100k parquet scan
-SELECT sum(id) FROM file('many/data/*/*.parquet')
+-- 100k parquet glob
+SELECT sum(id) FROM file('many/data/*/*7.parquet')
 -- 10k commits look-up
 SELECT name FROM deltaLakeLocal('commits') WHERE id = 54321
--- 10k commits scan
-SELECT sum(id) FROM deltaLakeLocal('commits')

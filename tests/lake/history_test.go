@@ -181,10 +181,11 @@ func TestIcebergHistories(t *testing.T) {
 				}
 				table.Commit(partitioned(deletes, *target.Partition))
 			default:
-				if action == 8 {
+				switch action {
+				case 8:
 					table.SetSpec([]string{"identity", "truncate[1]"}[m.IntN(2)], 2)
 					spec++
-				} else if action == 9 {
+				case 9:
 					table.DropFiles()
 					m.files = nil
 				}

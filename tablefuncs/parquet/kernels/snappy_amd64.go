@@ -36,8 +36,8 @@ func bulkSnappy(out, in []byte, written, read int) (int, int) {
 	if !accelerated || written >= len(out)-snappyMargin || read >= len(in)-snappyMargin {
 		return written, read
 	}
-	return snappyAVX2(&out[0], &in[0], written, read, len(out)-snappyMargin, len(in)-snappyMargin)
+	return snappyAVX2(&out[0], &in[0], written, read, len(out)-snappyMargin, len(in)-snappyMargin, &snappySteps, &repeatPatterns)
 }
 
 //go:noescape
-func snappyAVX2(out, in *byte, written, read, writeLimit, readLimit int) (nowWritten, nowRead int)
+func snappyAVX2(out, in *byte, written, read, writeLimit, readLimit int, steps *[256]snappyStep, patterns *[16][64]uint8) (nowWritten, nowRead int)

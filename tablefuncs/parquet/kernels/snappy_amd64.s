@@ -4,10 +4,10 @@
 #define REPEAT(AT) VPSHUFB AT(DX), X0, X1; VMOVDQU X1, AT(DI)
 #define MOVE(AT) VMOVDQU AT(R14), X0; VMOVDQU X0, AT(DI)
 
-// func snappyAVX2(out, in *byte, written, read, writeLimit, readLimit int) (nowWritten, nowRead int)
+// func snappyAVX2(out, in *byte, written, read, writeLimit, readLimit int, steps *[256]snappyStep, patterns *[16][64]uint8) (nowWritten, nowRead int)
 //
 // SI is at a tag, which AX holds, and DI is where its bytes go.
-TEXT ·snappyAVX2(SB), NOSPLIT, $0-64
+TEXT ·snappyAVX2(SB), NOSPLIT, $0-80
 	MOVQ    out+0(FP), R10
 	MOVQ    in+8(FP), SI
 	MOVQ    written+16(FP), DI
@@ -17,7 +17,7 @@ TEXT ·snappyAVX2(SB), NOSPLIT, $0-64
 	ADDQ    R10, R9
 	ADDQ    SI, R8
 	ADDQ    read+24(FP), SI
-	LEAQ    ·snappySteps(SB), R11
+	MOVQ    steps+48(FP), R11
 	MOVBLZX (SI), AX
 	PCALIGN $32
 
@@ -63,8 +63,8 @@ next:
 done:
 	SUBQ R10, DI
 	SUBQ in+8(FP), SI
-	MOVQ DI, nowWritten+48(FP)
-	MOVQ SI, nowRead+56(FP)
+	MOVQ DI, nowWritten+64(FP)
+	MOVQ SI, nowRead+72(FP)
 	VZEROUPPER
 	RET
 
@@ -88,8 +88,7 @@ overlapping:
 
 pattern:
 	SHLL    $6, DX
-	LEAQ    ·repeatPatterns(SB), CX
-	ADDQ    CX, DX
+	ADDQ    patterns+56(FP), DX
 	VMOVDQU (R14), X0
 	REPEAT(0)
 	REPEAT(16)

@@ -8,7 +8,7 @@ import { ClickHouse, openDuckDB } from "./peers.mjs";
 import { benchDir, dataSet, readQueries } from "./workload.mjs";
 
 const ROUNDS = 3;
-const SLOW_MS = 1500; // a contestant that takes longer is run once
+const SLOW_MS = 1000; // a contestant that takes longer is run once
 const everySum = Array.from({ length: 1000 }, (_, i) => `sum(c${i})`).join(", ");
 
 const ownCPU = () => Object.values(process.cpuUsage()).reduce((a, b) => a + b) / 1000;
