@@ -8,6 +8,9 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/sas"
 
 	"floegate/exec/fault"
 	"floegate/tablefuncs/storage"
@@ -37,14 +40,21 @@ func s3Spellings(t *testing.T) spellings {
 }
 
 func azureSpellings(t *testing.T) spellings {
-	url := harness.StartAzurite(t).URL
+	azurite := harness.StartAzurite(t)
+	url := azurite.URL
+	shared, err := azurite.Client.ServiceClient().NewContainerClient("lake").GetSASURL(sas.ContainerPermissions{Read: true, List: true}, time.Now().Add(time.Hour), nil)
+	harness.Check(t, err)
+	_, signature, _ := strings.Cut(shared, "?")
 	l, err := storage.Parse(storage.Azure, url)
 	harness.Check(t, err)
 	l.Bucket, l.Credentials = "lake", storage.Credentials{Key: harness.AzureAccount, Secret: harness.AzureKey}
 	connection := fmt.Sprintf("DefaultEndpointsProtocol=http;AccountName=%s;AccountKey=%s;BlobEndpoint=%s;", harness.AzureAccount, harness.AzureKey, url)
 	keys := fmt.Sprintf("'%s', 'lake', 'PATH', '%s', '%s'", url, harness.AzureAccount, harness.AzureKey)
 	return spellings{
-		l, "Azure", "azureBlobStorage", []string{keys, keys + ", 'Parquet', 'auto'", "'" + connection + "', 'lake', 'PATH'", "'" + connection + "', 'lake', 'PATH', 'Parquet', 'none', 'auto'"},
+		l, "Azure", "azureBlobStorage", []string{
+			keys, keys + ", 'Parquet', 'auto'", "'" + connection + "', 'lake', 'PATH'", "'" + connection + "', 'lake', 'PATH', 'Parquet', 'none', 'auto'",
+			"'" + url + "?" + signature + "', 'lake', 'PATH'", "'BlobEndpoint=" + url + ";SharedAccessSignature=" + signature + "', 'lake', 'PATH'",
+		},
 		fmt.Sprintf("connection_string: %q, container: lake", connection), "blob_path = 'PATH'",
 	}
 }
