@@ -3,7 +3,6 @@ package aggregates
 import (
 	"math"
 
-	"floegate/exec/functions/scalar"
 	"floegate/exec/memory"
 	"floegate/exec/query"
 	"floegate/exec/simd"
@@ -61,39 +60,14 @@ func (rule choice) prefers(a, b *vector.Vector) func(i, j int) bool {
 	case rule == least:
 		return func(i, j int) bool { return compare(i, j) < 0 }
 	case a.Type.IsContainer():
-		return func(i, j int) bool { return exceeds(a, i, b, j) > 0 }
+		x, y := []sorting.Key{{Values: a, Descending: true}}, []sorting.Key{{Values: b}}
+		return func(i, j int) bool { return sorting.Compare(x, i, y, j) < 0 }
 	case a.Type.IsFloat(): // NaN sorts last, but loses to any number
 		return func(i, j int) bool {
 			return a.Float(i) > b.Float(j) || math.IsNaN(b.Float(j)) && !math.IsNaN(a.Float(i))
 		}
 	}
 	return func(i, j int) bool { return compare(i, j) > 0 }
-}
-
-// exceeds is vector.Compare with NaN and NULL below every value, at any depth.
-func exceeds(a *vector.Vector, i int, b *vector.Vector, j int) int {
-	isGap := func(v *vector.Vector, row int) bool {
-		return v.IsNull(row) || v.Type.IsFloat() && math.IsNaN(v.Float(row))
-	}
-	switch {
-	case isGap(a, i) || isGap(b, j):
-		return -vector.Compare(a, i, b, j)
-	case a.Type.Layout() == types.List:
-		x, xEnd := scalar.Span(a, i)
-		y, yEnd := scalar.Span(b, j)
-		for ; x < xEnd && y < yEnd; x, y = x+1, y+1 {
-			if order := exceeds(a.Children[0], x, b.Children[0], y); order != 0 {
-				return order
-			}
-		}
-		return (xEnd - x) - (yEnd - y)
-	}
-	for k, field := range a.Children {
-		if order := exceeds(field, i, b.Children[k], j); order != 0 {
-			return order
-		}
-	}
-	return vector.Compare(a, i, b, j)
 }
 
 // chosen holds values of any type. A replaced row stays behind in kept until there are enough to be worth compacting.

@@ -228,7 +228,7 @@ func byWeight(timing bool) func(*query.Context, levels, []*types.Type) (Bound, e
 			}
 			l.each(out, func(out *vector.Builder, level float64) {
 				wanted := uint64(math.Ceil(level * float64(total)))
-				if timing && !t.weighted {
+				if timing && !t.weighted && total <= 5670 { // up to which ClickHouse keeps the values themselves
 					wanted = min(uint64(level*float64(total))+1, total)
 				}
 				at := from

@@ -125,8 +125,16 @@ func (m *machine) matchRun(s *step, from int) bool {
 		if end == from || m.budget < 0 {
 			return false
 		}
-		_, size := utf8.DecodeLastRune(m.text[from:end])
-		end -= size
+		if m.text[end-1] < utf8.RuneSelf {
+			end--
+		} else {
+			_, size := utf8.DecodeLastRune(m.text[from:end])
+			end -= size
+		}
+		// Only a place where the literal that follows could start is worth a try.
+		for next := s.next.first(); next.op == literal && end > from && m.text[end] != next.text[0] && m.text[end-1] < utf8.RuneSelf; {
+			end--
+		}
 	}
 	return true
 }

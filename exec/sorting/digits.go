@@ -1,7 +1,6 @@
 package sorting
 
 import (
-	"cmp"
 	"encoding/binary"
 	"math"
 
@@ -146,20 +145,4 @@ func stringWord(text []byte, size uint32) uint64 {
 		text = padded[:]
 	}
 	return binary.BigEndian.Uint64(text)&^(math.MaxUint64>>(8*min(size, bytesPerWord)&63)) | uint64(min(size, 8))
-}
-
-// Compare orders row i of a and row j of b, which are keys of the same types and directions.
-func Compare(a []Key, i int, b []Key, j int) int {
-	for k, key := range a {
-		order := cmp.Compare(key.class(i)^key.flip(0), b[k].class(j)^key.flip(0))
-		if order == 0 {
-			if order = vector.Compare(key.Values, i, b[k].Values, j); key.Descending {
-				order = -order
-			}
-		}
-		if order != 0 {
-			return order
-		}
-	}
-	return 0
 }

@@ -159,7 +159,10 @@ func AppendUUID(out, stored []byte) []byte {
 
 func appendIPv4(out []byte, v *vector.Vector, row int) []byte {
 	n := vector.Values[uint32](v)[row]
-	return netip.AddrFrom4([4]byte{byte(n >> 24), byte(n >> 16), byte(n >> 8), byte(n)}).AppendTo(out)
+	for shift := 24; shift >= 0; shift -= 8 {
+		out = append(AppendUint(out, uint64(n>>shift&255)), '.')
+	}
+	return out[:len(out)-1]
 }
 
 func appendIPv6(out []byte, v *vector.Vector, row int) []byte { return AppendIPv6(out, v.Bytes(row)) }

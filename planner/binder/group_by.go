@@ -3,6 +3,7 @@ package binder
 import (
 	"slices"
 
+	"floegate/exec/aggregates"
 	"floegate/exec/expr"
 	"floegate/exec/fault"
 	"floegate/exec/plan"
@@ -247,7 +248,9 @@ func (s *scope) totals(grouped *plan.Aggregate, having *expr.Expr, selected []te
 	exports, merges := s.halves(byKeys.Calls)
 	byKeys.Calls = append(byKeys.Calls, exports...)
 	total := &plan.Aggregate{Unary: plan.Over(byKeys), Calls: merges}
-	if having != nil {
+	if having == nil && !slices.ContainsFunc(grouped.Calls, func(call plan.AggregateCall) bool { return !aggregates.Lookup(call.Name).Regroups }) {
+		total.Input, total.Calls = byKeys.Input, byKeys.Calls[:len(merges)]
+	} else if having != nil {
 		having, err := s.overGroups(having)
 		if err != nil {
 			return nil, err

@@ -86,7 +86,7 @@ func (s *scope) asLambda(arg ast.Expr, arity int) *ast.Lambda {
 			call := &ast.Call{Position: arg.Position, Name: name}
 			lambda := &ast.Lambda{Body: call}
 			for i := range arity {
-				lambda.Params = append(lambda.Params, fmt.Sprint("x", i))
+				lambda.Params = append(lambda.Params, fmt.Sprint("__function_ref_arg_", i))
 				call.Args = append(call.Args, &ast.Identifier{Parts: lambda.Params[i:][:1]})
 			}
 			return lambda

@@ -11,9 +11,9 @@ import (
 const random scalar.Family = "Random"
 
 func init() {
-	addRandom("rand rand32", "a random UInt32", rand.Uint32)
-	addRandom("rand64", "a random UInt64", rand.Uint64)
-	addRandom("randCanonical", "a random float from 0 up to 1", rand.Float64)
+	addRandom("rand rand32", "a random UInt32", (*rand.Rand).Uint32)
+	addRandom("rand64", "a random UInt64", (*rand.Rand).Uint64)
+	addRandom("randCanonical", "a random float from 0 up to 1", (*rand.Rand).Float64)
 	addDistribution("randUniform", "between two bounds", func(low, high float64) float64 { return low + (high-low)*rand.Float64() })
 	addDistribution("randNormal", "around a mean, with a standard deviation", func(mean, deviation float64) float64 { return mean + deviation*rand.NormFloat64() })
 	random.Add("randomPrintableASCII", "Int64, any?", "Gives that many random printable characters.", func(c *scalar.Call) scalar.Bound {
@@ -32,9 +32,10 @@ func init() {
 	}, scalar.Volatile, scalar.SeesNulls)
 }
 
-func addRandom[T types.Number](names, doc string, next func() T) {
+func addRandom[T types.Number](names, doc string, next func(*rand.Rand) T) {
 	random.Add(names, "any?", "Gives "+doc+". The argument is ignored.", func(c *scalar.Call) scalar.Bound {
-		return scalar.Rows(c, func(scalar.Args, int) T { return next() })
+		source := rand.New(rand.NewPCG(rand.Uint64(), rand.Uint64()))
+		return scalar.Rows(c, func(scalar.Args, int) T { return next(source) })
 	}, scalar.Volatile, scalar.SeesNulls, scalar.AnyCase)
 }
 

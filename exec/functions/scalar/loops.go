@@ -58,10 +58,16 @@ func (c *Call) WriteAs(t *types.Type, write func(out []byte, args Args, row int)
 	})
 }
 
+// These are made once, so that the checks are small enough to be inlined.
+var (
+	errTooMuchText     = fault.TooLargeStringSize.Errorf("the strings of one block would exceed %d bytes", MaxBlockBytes)
+	errTooManyElements = fault.TooLargeArraySize.Errorf("the arrays of one block would exceed %d elements", MaxBlockElements)
+)
+
 // Room returns whether a block's text may grow by this many bytes, and fails if not.
 func (c *Call) Room(out []byte, more int64) bool {
 	if more > MaxBlockBytes-int64(len(out)) {
-		c.Fail(fault.TooLargeStringSize, "the strings of one block would exceed %d bytes", MaxBlockBytes)
+		c.Check(errTooMuchText)
 	}
 	return c.err == nil
 }
@@ -69,7 +75,7 @@ func (c *Call) Room(out []byte, more int64) bool {
 // RoomForElements returns whether a block's arrays may hold this many more elements, and fails if not.
 func (c *Call) RoomForElements(have int, more uint64) bool {
 	if more > MaxBlockElements || have+int(more) > MaxBlockElements {
-		c.Fail(fault.TooLargeArraySize, "the arrays of one block would exceed %d elements", MaxBlockElements)
+		c.Check(errTooManyElements)
 	}
 	return c.err == nil
 }

@@ -167,6 +167,15 @@ func addCases() {
 func isLetter(b byte) bool       { return b|0x20-'a' < 26 }
 func isAlphanumeric(b byte) bool { return isLetter(b) || b-'0' < 10 }
 
+func reverseBytes(s []byte) {
+	for ; len(s) >= 16; s = s[8 : len(s)-8] {
+		head, tail := binary.BigEndian.Uint64(s), binary.BigEndian.Uint64(s[len(s)-8:])
+		binary.LittleEndian.PutUint64(s, tail)
+		binary.LittleEndian.PutUint64(s[len(s)-8:], head)
+	}
+	slices.Reverse(s)
+}
+
 func reverse(c *scalar.Call) scalar.Bound {
 	switch t := c.Type(0); t.Kind {
 	case types.Array:
@@ -182,7 +191,7 @@ func reverse(c *scalar.Call) scalar.Bound {
 		// Reversing all the text reverses each row, and moves it to the mirrored place.
 		v := scalar.Tight(a, args[0])
 		v.Data, v.Starts, v.Ends = scalar.Copy(a, v.Data), v.Ends, v.Starts
-		slices.Reverse(v.Data)
+		reverseBytes(v.Data)
 		for row := range v.Starts {
 			v.Starts[row], v.Ends[row] = uint32(len(v.Data))-v.Starts[row], uint32(len(v.Data))-v.Ends[row]
 		}
