@@ -14,6 +14,7 @@ import (
 
 	"floegate/exec/fault"
 	"floegate/exec/query"
+	"floegate/planner/dialect"
 )
 
 const (
@@ -169,7 +170,10 @@ func (t *Tracker) End(p *Process, r Record) {
 
 // shorten bounds what a client can make the history and the log hold.
 func (r *Record) shorten() {
-	for _, text := range []*string{&r.SQL, &r.ID, &r.Database, &r.Client.Name} {
+	if len(r.SQL) > rememberedBytes {
+		r.SQL = r.SQL[:rememberedBytes] + dialect.CutShort
+	}
+	for _, text := range []*string{&r.ID, &r.Database, &r.Client.Name} {
 		if len(*text) > rememberedBytes {
 			*text = strings.Clone((*text)[:rememberedBytes])
 		}
