@@ -1,6 +1,7 @@
 package aggregates
 
 import (
+	"bytes"
 	"math"
 
 	"floegate/exec/memory"
@@ -70,6 +71,20 @@ func (rule choice) prefers(a, b *vector.Vector) func(i, j int) bool {
 	return func(i, j int) bool { return compare(i, j) > 0 }
 }
 
+// bestText returns the first row of flat strings that is least or greatest.
+func (rule choice) bestText(keys *vector.Vector) (best uint32) {
+	wins, text := 1, keys.Bytes(0)
+	if rule == least {
+		wins = -1
+	}
+	for row := range keys.Len {
+		if bytes.Compare(keys.Bytes(row), text) == wins {
+			best, text = uint32(row), keys.Bytes(row)
+		}
+	}
+	return best
+}
+
 // chosen holds values of any type. A replaced row stays behind in kept until there are enough to be worth compacting.
 type chosen struct {
 	rule        choice
@@ -88,7 +103,9 @@ func (c *chosen) Resize(groups int) {
 
 func (c *chosen) Update(a *vector.Arena, groups Groups, args []*vector.Vector) error {
 	ids, rows := groups.Each(a), vector.NewStruct(a, c.kept.Type(), groups.Rows, args...)
-	if c.best != nil {
+	if keys := args[len(args)-1]; c.rule >= least && groups.IDs == nil && groups.Rows > 0 && keys.Type.Kind == types.String {
+		rows, ids = rows.Take(a, []uint32{c.rule.bestText(keys.Unwrap(a))}), ids[:1]
+	} else if c.best != nil {
 		admitted := c.best.Admit(a, ids, sorting.Key{Values: args[len(args)-1], Descending: c.rule == greatest})
 		rows = rows.Take(a, admitted)
 		simd.Gather(admitted, ids, admitted)

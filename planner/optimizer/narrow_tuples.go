@@ -5,6 +5,7 @@ import (
 
 	"floegate/exec/expr"
 	"floegate/exec/plan"
+	"floegate/exec/source"
 	"floegate/exec/types"
 )
 
@@ -16,7 +17,7 @@ func (o *optimizer) narrowTuples(root plan.Node) plan.Node {
 		isWanted = isWanted || isScan && slices.ContainsFunc(scan.Layout(), func(c expr.Column) bool { return c.Type.TupleWithin() != nil })
 	})
 	if isWanted {
-		newReads().whole(root.Columns()).below(root)
+		newReads().whole(root.Columns()).below(o.ids, root)
 	}
 	return root
 }
@@ -73,13 +74,10 @@ func (r reads) useWhole(exprs []*expr.Expr) {
 }
 
 // below adds what a node reads, and goes on to its inputs.
-func (r reads) below(node plan.Node) {
+func (r reads) below(ids *plan.IDs, node plan.Node) {
 	switch n := node.(type) {
 	case *plan.Scan:
-		r.useWhole(n.Filter)
-		for i, column := range n.Request.Columns {
-			n.Request.Columns[i].Unread = unread(column.Type, r.paths[column.ID])
-		}
+		r.narrowScan(ids, n)
 	case *plan.Project:
 		above := r
 		r = newReads()
@@ -107,7 +105,30 @@ func (r reads) below(node plan.Node) {
 		}
 	}
 	for _, input := range node.Inputs() {
-		r.below(*input)
+		r.below(ids, *input)
+	}
+}
+
+// narrowScan gives the filter its own copy of a tuple of which it reads less than the output does. The other fields are
+// then read only where rows pass.
+func (r reads) narrowScan(ids *plan.IDs, scan *plan.Scan) {
+	filter, copies := newReads(), map[expr.ID]*expr.Expr{}
+	filter.useWhole(scan.Filter)
+	for i, column := range scan.Request.Columns {
+		tested, output := filter.paths[column.ID], r.paths[column.ID]
+		byFilter, byEither := unread(column.Type, tested), unread(column.Type, slices.Concat(tested, output))
+		if scan.Request.Columns[i].Unread = byEither; tested != nil && !slices.EqualFunc(byFilter, byEither, slices.Equal) {
+			own := source.RequestedColumn{Column: ids.Column(column.Name, column.Type), Index: column.Index, Unread: byFilter}
+			scan.Request.Columns[i].Unread = unread(column.Type, output)
+			scan.Request.Columns, copies[column.ID] = append(scan.Request.Columns, own), own.Ref()
+		}
+	}
+	if len(copies) == 0 {
+		return
+	}
+	scan.Filter = slices.Clone(scan.Filter)
+	for i, condition := range scan.Filter {
+		scan.Filter[i] = condition.Substitute(copies)
 	}
 }
 

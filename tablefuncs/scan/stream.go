@@ -3,6 +3,7 @@ package scan
 import (
 	"errors"
 	"io"
+	"slices"
 	"sync"
 
 	"floegate/exec/fault"
@@ -29,7 +30,10 @@ func (t *task) openStream() (err error) {
 	var fields []*schema.Field
 	for position, needed := range s.needs(t.unproven()) {
 		if opened.columns[position] = -1; needed && t.constants[position] == nil && s.field(position) != nil {
-			opened.columns[position], fields = len(fields), append(fields, t.fileField(position))
+			field := t.fileField(position)
+			if opened.columns[position] = slices.Index(fields, field); opened.columns[position] < 0 { // a tuple may be wanted twice
+				opened.columns[position], fields = len(fields), append(fields, field)
+			}
 		}
 	}
 	if !t.Deletes.empty() {

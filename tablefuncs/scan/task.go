@@ -90,7 +90,7 @@ func (s *scanner) field(position int) *schema.Field {
 
 // fileField is field, as this file is to be read.
 func (t *task) fileField(position int) *schema.Field {
-	return cmp.Or(t.Fields[t.scanner.tableIndex[position]], t.scanner.field(position)).Without(t.scanner.Columns[position].Unread...)
+	return cmp.Or(t.Fields[t.scanner.tableIndex[position]], t.scanner.field(position))
 }
 
 func (t *task) openFile() ([]*group, error) {
@@ -114,7 +114,7 @@ func (t *task) openFile() ([]*group, error) {
 	t.projections, t.bounds = make([]*parquet.Projection, len(s.Columns)), make([]atomic.Pointer[prune.Bounds], len(s.Columns))
 	for position, constant := range t.constants {
 		if field := t.fileField(position); field != nil && constant == nil {
-			if t.projections[position], err = t.file.project(s.q, position, field); err != nil {
+			if t.projections[position], err = t.file.project(s.q, position, field.Without(s.Columns[position].Unread...)); err != nil {
 				return nil, err
 			}
 			if t.projections[position] == nil {

@@ -86,9 +86,11 @@ func TestOnlyTheWantedFieldsOfTuplesAreRead(t *testing.T) {
 	content := string(laketest.Parquet(t, []nested{{visit{&item{1, "unread"}, 10}, []item{{2, "unread"}, {3, "unread"}}}, {visit{nil, 20}, nil}}))
 	s.write("whole.parquet", content)
 	s.write("damaged.parquet", strings.ReplaceAll(content, "unread", "broken")) // so that those pages fail their checksums
-	for _, table := range []string{"file('whole.parquet')", "file('damaged.parquet')"} {
+	s.write("rows.jsonl", `{"visit":{"inner":{"n":1},"k":10},"items":[{"n":2},{"n":3}]}{"visit":{"k":20}}`)
+	for _, table := range []string{"file('rows.jsonl')", "file('whole.parquet')", "file('damaged.parquet')"} {
 		s.expect(table,
 			"SELECT visit.inner.n, visit.2 FROM TABLE ORDER BY 2", `1 10|\N 20`,
+			"SELECT visit.inner.n FROM TABLE WHERE visit.k < 15", "1",
 			"SELECT v.k FROM (SELECT visit AS v, items FROM TABLE) WHERE items[2].n = 3", "10",
 			"SELECT items.n, length(items) FROM TABLE ORDER BY visit.k", "[2,3] 2|[] 0",
 			"SELECT sum(i.n) FROM TABLE ARRAY JOIN items AS i", "5",
