@@ -94,7 +94,7 @@ func (c cutter) grow(node plan.Node) part {
 		}
 		n.Input = part{partial, first.cluster}.close()
 	case *plan.Sort:
-		best := &plan.Sort{Unary: plan.Over(first.node), Keys: n.Keys, Range: plan.Range{Count: n.End()}}
+		best := &plan.Sort{Unary: plan.Over(first.node), Keys: n.Keys, Range: plan.Range{Count: n.End()}, Top: n.Top, TopBy: n.TopBy}
 		if end := float64(n.End()); end < max(fewRows, min(c.large, plan.EstimateRows(first.node)/worthwhileShare)) {
 			n.Input = part{best, first.cluster}.close()
 		} else if large[0] && end >= c.large {

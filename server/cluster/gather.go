@@ -175,34 +175,48 @@ func (g *gathering) planScans(ctx context.Context) (err error) {
 	return err
 }
 
-// streams reports whether each split gives the same rows in the same order on any node, as soon as it is read.
+// streams reports whether each split gives the same rows in the same order on any node, as soon as it is read. The last
+// projections may add random values, since those decide nothing.
 func streams(fragment plan.Node) bool {
-	pure := func(exprs ...*expr.Expr) bool {
-		return !slices.ContainsFunc(exprs, func(e *expr.Expr) bool { return !e.IsPure() })
+	if project, isProject := fragment.(*plan.Project); isProject {
+		return streams(project.Input)
 	}
-	switch n := fragment.(type) {
+	return repeats(fragment)
+}
+
+func repeats(node plan.Node) bool {
+	var exprs []*expr.Expr
+	switch n := node.(type) {
 	case *plan.Scan:
-		return true
+		return pure(n.Filter)
 	case *plan.Filter:
-		return pure(n.Conditions...) && streams(n.Input)
+		exprs = n.Conditions
+	case *plan.Project:
+		exprs = n.Exprs
 	case *plan.Join:
-		return pure(n.Residual...) && streams(n.Left)
-	case *plan.Project, *plan.ArrayJoin:
-		return streams(*n.Inputs()[0])
+		left, right := n.SideKeys()
+		exprs = slices.Concat(left, right, n.Residual)
+	case *plan.ArrayJoin:
+	default:
+		return false
 	}
-	return false
+	return pure(exprs) && repeats(*node.Inputs()[0])
+}
+
+func pure(exprs []*expr.Expr) bool {
+	return !slices.ContainsFunc(exprs, func(e *expr.Expr) bool { return !e.IsPure() })
 }
 
 // round runs one attempt on each worker, and reports whether the fragment is complete.
 func (g *gathering) round(ctx context.Context, workers []worker) (done bool, _ error) {
 	template := peer.Fragment{Query: g.x.Query.Info, Plan: g.fragment, WholeSplits: streams(g.fragment), Round: rand.Text(), Addresses: addressesOf(workers)}
+	group, running := errgroup.WithContext(ctx)
 	schedulers := make([]*scheduler, len(g.lists))
 	for i, list := range g.lists {
-		schedulers[i] = newScheduler(g.again, list, template.Addresses, g.x.Query.Settings.UseDataCache) // only a fragment of one scan has any again
+		schedulers[i] = newScheduler(running, g.again, list, template.Addresses, g.x.Query.Settings.UseDataCache) // only a fragment of one scan has any again
 	}
 	g.again = nil
 	attempts, resumes := make([]*attempt, len(workers)), len(g.delivered) > 0
-	group, running := errgroup.WithContext(ctx)
 	for i, w := range workers {
 		a := &attempt{gathering: g, worker: w, task: template, schedulers: schedulers, resumes: resumes}
 		a.task.Index, a.held, attempts[i] = i, g.x.NewSpool(expr.Types(g.fragment.Columns()), len(workers)), a

@@ -25,7 +25,7 @@ const (
 
 // scheduler hands out the splits of one round. Each waits in the queue of the node that rendezvous hashing names.
 type scheduler struct {
-	list      splitList
+	list      func() (source.Split, error)
 	addresses []string
 	started   time.Time
 	// cached is set if the query uses the data cache.
@@ -48,8 +48,11 @@ type queue struct {
 	stealsFrom  time.Time
 }
 
-func newScheduler(again []source.Split, list splitList, addresses []string, cached bool) *scheduler {
-	s := &scheduler{again: again, list: list, addresses: addresses, cached: cached, started: time.Now(), emptied: make(chan struct{})}
+// newScheduler lists under the round's context, and not that of the node that is asking. A listing that the loss of one
+// node had cut short could repeat or miss splits when the others went on with it.
+func newScheduler(round context.Context, again []source.Split, list splitList, addresses []string, cached bool) *scheduler {
+	s := &scheduler{again: again, addresses: addresses, cached: cached, started: time.Now(), emptied: make(chan struct{})}
+	s.list = func() (source.Split, error) { return list(round) }
 	for range addresses {
 		s.queues = append(s.queues, new(queue))
 	}
@@ -78,7 +81,7 @@ func (s *scheduler) owner(split source.Split, asking *queue) *queue {
 // next returns a split for a node, or io.EOF.
 func (s *scheduler) next(ctx context.Context, node int) (source.Split, error) {
 	for {
-		split, wait, err := s.try(ctx, s.queues[node])
+		split, wait, err := s.try(s.queues[node])
 		if wait == 0 {
 			return split, err
 		}
@@ -92,12 +95,12 @@ func (s *scheduler) next(ctx context.Context, node int) (source.Split, error) {
 }
 
 // try returns a split, an error, or how long to wait before trying again.
-func (s *scheduler) try(ctx context.Context, own *queue) (split source.Split, wait time.Duration, _ error) {
+func (s *scheduler) try(own *queue) (split source.Split, wait time.Duration, _ error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	own.asked = true
 	for len(own.waiting) == 0 && !s.exhausted && s.queued < lookAhead*len(s.queues) {
-		split, err := s.nextListed(ctx)
+		split, err := s.nextListed()
 		if s.exhausted = errors.Is(err, io.EOF); err == nil {
 			owner := s.owner(split, own)
 			owner.waiting, s.queued = append(owner.waiting, split), s.queued+1
@@ -134,9 +137,9 @@ func (s *scheduler) try(ctx context.Context, own *queue) (split source.Split, wa
 	return s.give(own, split), 0, nil
 }
 
-func (s *scheduler) nextListed(ctx context.Context) (split source.Split, _ error) {
+func (s *scheduler) nextListed() (split source.Split, _ error) {
 	if len(s.again) == 0 {
-		return s.list(ctx)
+		return s.list()
 	}
 	split, s.again = s.again[0], s.again[1:]
 	return split, nil

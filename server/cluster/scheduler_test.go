@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"context"
 	"fmt"
 	"testing"
 
@@ -24,7 +25,7 @@ func someSplits(count int) *source.List {
 
 // assignment lets equally fast nodes take turns, and returns the node that got each split.
 func assignment(t *testing.T, nodes, splits int) map[int]int {
-	s, got := newScheduler(nil, someSplits(splits).Next, addresses(nodes), true), map[int]int{}
+	s, got := newScheduler(t.Context(), nil, someSplits(splits).Next, addresses(nodes), true), map[int]int{}
 	for turn := 0; len(got) < splits; turn++ {
 		split, err := s.next(t.Context(), turn%nodes)
 		if _, repeated := got[split.ID]; err != nil || repeated {
@@ -37,7 +38,7 @@ func assignment(t *testing.T, nodes, splits int) map[int]int {
 
 func TestSplitsReturnToTheirNodes(t *testing.T) {
 	const splits = 2000
-	owners := newScheduler(nil, nil, addresses(8), true)
+	owners := newScheduler(t.Context(), nil, nil, addresses(8), true)
 	before, after := assignment(t, 8, splits), assignment(t, 9, splits)
 	atHome, moved := 0, 0
 	for _, split := range someSplits(splits).All {
@@ -54,7 +55,7 @@ func TestSplitsReturnToTheirNodes(t *testing.T) {
 }
 
 func TestOthersTakeTheSplitsOfAStalledNode(t *testing.T) {
-	s := newScheduler(nil, someSplits(50).Next, addresses(3), true)
+	s := newScheduler(t.Context(), nil, someSplits(50).Next, addresses(3), true)
 	for _, node := range append([]int{1, 2}, make([]int, 48)...) {
 		if _, err := s.next(t.Context(), node); err != nil {
 			t.Fatal(err)
@@ -62,5 +63,18 @@ func TestOthersTakeTheSplitsOfAStalledNode(t *testing.T) {
 	}
 	if _, err := s.next(t.Context(), 0); err == nil || s.hasMore() {
 		t.Error("a split was left over")
+	}
+}
+
+func TestALostNodeDoesNotInterruptTheListing(t *testing.T) {
+	asking, lose := context.WithCancel(t.Context())
+	defer lose()
+	list := func(ctx context.Context) (source.Split, error) {
+		lose()
+		return source.Split{ID: 7}, ctx.Err()
+	}
+	s := newScheduler(t.Context(), nil, list, addresses(2), true)
+	if _, err := s.next(asking, 0); err != nil || len(s.leave(0)) != 1 {
+		t.Errorf("the split is not there to run again: %v", err)
 	}
 }
