@@ -192,10 +192,14 @@ func (t *Table) loadManifestList(ctx context.Context) (*manifestList, error) {
 		return list, nil
 	}
 	return loadImmutable(ctx, t, "manifest list", t.snapshot.ManifestList, 0, func(reader *ocf.Reader, _ int64) (*manifestList, error) {
-		return list, eachRecord(reader, func(file *manifestFile) error {
+		err := eachRecord(reader, func(file *manifestFile) error {
 			list.files = append(list.files, *file)
 			return nil
 		})
+		if added, _ := strconv.Atoi(t.snapshot.Summary["added-data-files"]); err == nil && added > 0 && len(list.files) == 0 {
+			err = fault.IncorrectData.Errorf("it is cut short, with none of the files that its snapshot added")
+		}
+		return list, err
 	})
 }
 

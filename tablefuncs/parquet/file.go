@@ -62,6 +62,8 @@ const (
 	// footerGuess is how much of a file's end is read at first, so that one request usually brings the footer.
 	footerGuess   = 64 << 10
 	largestFooter = 1 << 30
+	// largestGroup is a number of rows that only damage explains.
+	largestGroup = 1 << 36
 )
 
 func corrupt(format string, args ...any) error {
@@ -138,7 +140,7 @@ func (f *File) addGroups(groups []rowGroup) error {
 		if stored.NumRows == 0 {
 			continue
 		}
-		if stored.NumRows < 0 || len(stored.Columns) != len(f.leaves) {
+		if stored.NumRows < 0 || stored.NumRows > largestGroup || len(stored.Columns) != len(f.leaves) {
 			return corrupt("a row group does not match the schema")
 		}
 		group := Group{Rows: stored.NumRows, FirstRow: firstRow, chunks: make([]chunk, len(f.leaves))}

@@ -126,9 +126,14 @@ func (g *group) deletedRows() (deletedRows, error) {
 	})
 }
 
+var errUnrecordedRows = fault.IncorrectData.Errorf("the file has more rows than its table records")
+
 // findDeleted marks the deleted among some consecutive rows. readKeys emits columns of those rows.
 func (t *task) findDeleted(first int64, rows int, readKeys func([]*schema.Field, vector.Emit) error) (bitmap, error) {
-	deleted := make(bitmap, (rows+7)/8)
+	if err := t.scanner.q.Memory.CheckRoom(int64(rows / 8)); err != nil {
+		return nil, err
+	}
+	deleted := make(bitmap, max(rows, 0)/8+1)
 	sets, err := t.positionSets()
 	if err != nil {
 		return nil, err
@@ -145,7 +150,9 @@ func (t *task) findDeleted(first int64, rows int, readKeys func([]*schema.Field,
 		}
 		cursor, at := keys.Cursor(), 0
 		err = readKeys(equality.DataKeys, func(block vector.Block) error {
-			arena.Reset()
+			if arena.Reset(); at+block.Rows > rows {
+				return errUnrecordedRows
+			}
 			for row, id := range cursor.Find(&arena, block.Columns) {
 				if id != hashing.Missing {
 					deleted.set(at + row)

@@ -112,6 +112,9 @@ func (w *worker) readParts(t *task) error {
 		rows := decodedRows{task: t, firstRow: part.FirstRow, numbered: part.FirstRow >= 0}
 		var pushError error
 		err = part.Decode(func(block vector.Block) error {
+			if t.stream.deleted != nil && part.FirstRow+int64(block.Rows) > t.Rows {
+				return errUnrecordedRows
+			}
 			pushError = block.Split(w.q.BlockRows(), func(block vector.Block) error {
 				w.arena.Reset()
 				rows.firstRow, rows.Block = rows.firstRow+int64(rows.Rows), block

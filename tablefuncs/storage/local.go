@@ -236,6 +236,10 @@ func (s *localStore) Get(_ context.Context, path string) (io.ReadCloser, Object,
 	if err != nil {
 		return nil, object, err
 	}
+	if object.Folder {
+		_ = file.Close()
+		return nil, object, localError(path, syscall.EISDIR)
+	}
 	return file, object, nil
 }
 

@@ -34,6 +34,7 @@ func damaged(r *rand.Rand, whole []byte, cut bool) []byte {
 func TestDamageIsReportedWithItsFile(t *testing.T) {
 	s := swarm{harness.Start(t, 1, "{metadata_cache: 0, data_cache: 0}")[0].With("max_memory_usage=200000000", "max_execution_time=20"), t}
 	iceberg := s.threeRows("iceberg")
+	iceberg.Summary = map[string]string{"added-data-files": "2"}
 	iceberg.Commit(fileOf(t, "b.parquet", row{4, "d"}, row{5, "e"}), avroFile(t, "c.avro", row{6, "f"}))
 	iceberg.Commit(positionDeletes(t, "positions", iceberg.Path("a"), 1), keyDeletes(t, "keys", 3), vectorDeletes(t, "vector", "b.parquet", 0))
 	harness.Check(t, os.Remove(s.path("iceberg/metadata/v1.metadata.json")))
@@ -41,8 +42,8 @@ func TestDamageIsReportedWithItsFile(t *testing.T) {
 	s.checkpointedDelta("delta", 2)
 	s.write("text/rows.csv.gz", gzipped(t, strings.Repeat("1,\"a\"\n", 100)))
 
-	r := rand.New(rand.NewPCG(11, 12))
 	for folder, table := range map[string]string{"iceberg": "icebergLocal('iceberg')", "delta": "deltaLakeLocal('delta')", "text": "file('text/*', 'CSV', 'id Int8, s String')"} {
+		r := rand.New(rand.NewPCG(11, 12))
 		sql := "SELECT * FROM " + table + " WHERE ignore(*) = 0 ORDER BY ALL"
 		want := s.Query(t, sql) + "\n"
 		harness.Check(t, filepath.WalkDir(s.path(folder), func(path string, entry fs.DirEntry, err error) error {
@@ -88,12 +89,23 @@ func (s swarm) checkpointedDelta(name string, versions int) {
 
 func TestAvroFilesCutBetweenBlocksAreNoticed(t *testing.T) {
 	s := swarm{harness.Start(t, 1, "metadata_cache: 0")[0], t}
-	laketest.NewIceberg(t, s.path("t"), "1 id long").Commit(avroFile(t, "a.avro", row{ID: 1}))
-	for _, name := range []string{"t/data/a.avro", "t/metadata/m0-0.avro"} {
+	table := laketest.NewIceberg(t, s.path("t"), "1 id long")
+	table.Summary = map[string]string{"added-data-files": "1"}
+	table.Commit(avroFile(t, "a.avro", row{ID: 1}))
+	for _, name := range []string{"t/data/a.avro", "t/metadata/m0-0.avro", "t/metadata/snap-1.avro"} {
 		const markerSize = 16 // which ends the header and each block
 		whole, err := os.ReadFile(s.path(name))
 		harness.Check(t, err)
 		s.write(name, string(whole[:bytes.Index(whole, whole[len(whole)-markerSize:])+markerSize]))
 		s.Refuses(t, "SELECT id FROM icebergLocal('t')", fault.IncorrectData, name)
 	}
+}
+
+func TestRowsBeyondTheRecordedCountAreNoticed(t *testing.T) {
+	s, understated := start(t, ""), avroFile(t, "a.avro", row{ID: 1}, row{ID: 2})
+	understated.Rows = 0
+	table := laketest.NewIceberg(t, s.path("t"), "1 id long")
+	table.Commit(understated)
+	table.Commit(positionDeletes(t, "d", table.Path("a.avro"), 1))
+	s.Refuses(t, "SELECT id FROM icebergLocal('t')", fault.IncorrectData, "more rows")
 }
