@@ -16,6 +16,7 @@ import (
 	"floegate/exec/fault"
 	"floegate/server/demo"
 	"floegate/tests/harness"
+	"floegate/tests/laketest"
 )
 
 func TestLargeSortsAreMerged(t *testing.T) {
@@ -95,6 +96,17 @@ func TestOnlyNodesThatAreUpGetWork(t *testing.T) {
 	expect("node1")
 	nodes[1].Query(t, "SYSTEM START SWARM MODE")
 	expect("node1", "node2")
+}
+
+// No health check has yet told the initiator that its last worker drains.
+func TestTheInitiatorServesWhenTheLastWorkerDrains(t *testing.T) {
+	nodes := harness.Start(t, 2, "")
+	swarm := nodes[0].With("object_storage_cluster=swarm")
+	swarm.Query(t, "SYSTEM STOP SWARM MODE")
+	for _, mode := range []string{"START", "STOP", "START", "STOP"} {
+		nodes[1].Query(t, "SYSTEM "+mode+" SWARM MODE")
+		swarm.Expect(t, "SELECT sum(number) FROM numbers_mt(1000)", "499500")
+	}
 }
 
 func TestOthersReadTheSplitsOfASlowNode(t *testing.T) {
@@ -218,6 +230,21 @@ func TestSpillFilesGoAfterAnError(t *testing.T) {
 			return strings.HasPrefix(target, folder)
 		})
 	})
+}
+
+func TestPrefetchingLeavesRoomForTheQuery(t *testing.T) {
+	const files, rowsEach = 16, 250_000 // two megabytes
+	writer := harness.Start(t, 1, "")[0]
+	writer.Query(t, export(fmt.Sprintf("SELECT intHash64(number) AS n FROM numbers(%d)", rowsEach), "path = 'one/rows.parquet', format = 'Parquet'"))
+	folder := t.TempDir()
+	for i := range files {
+		harness.Check(t, os.Link(filepath.Join(writer.Root, "one", "rows.parquet"), filepath.Join(folder, fmt.Sprint(i, ".parquet"))))
+	}
+	// The reader is slow, so that fetching can run far ahead.
+	sql := "SELECT count() FROM s3('" + laketest.NewBucket(t, folder).URL + "/*.parquet', 'key', 'secret') WHERE n % 2 + sleepEachRow(0.0000002) < 2"
+	node := harness.Start(t, 1, "max_memory: 32MB")[0].With("max_threads=1", "use_data_cache=0")
+	node.With("query_id=scan").Expect(t, sql, fmt.Sprint(files*rowsEach))
+	node.Expect(t, "SELECT greatest(memory_usage, 15000000) FROM system.query_log WHERE query_id = 'scan'", "15000000")
 }
 
 func TestTheQueueOfQueriesIsBounded(t *testing.T) {

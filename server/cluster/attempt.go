@@ -177,7 +177,9 @@ func (a *attempt) receive(ctx context.Context, remote *remoteFragment, emit vect
 			delete(a.delivered, m.SplitID)
 			a.mu.Unlock()
 		case peer.Done:
-			a.drained = m.Drained
+			if a.drained = m.Drained; a.drained {
+				a.worker.noteDraining()
+			}
 			return nil
 		}
 	}

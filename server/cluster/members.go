@@ -203,6 +203,13 @@ func (m *member) lose(client *peer.Client, problem error) {
 	m.client, m.problem = nil, problem
 }
 
+// noteDraining keeps the rounds before the next health check from going to a member that takes nothing.
+func (m *member) noteDraining() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.status.Draining = true
+}
+
 func (m *member) state() (State, Member) {
 	m.mu.Lock()
 	defer m.mu.Unlock()

@@ -20,11 +20,11 @@ type prefetcher struct {
 	// window is how many tasks may be waiting or running.
 	window int
 	// eager is unset while the scan may still stop early or learn a threshold.
-	eager         bool
-	groups        int
-	bytes, budget int64
-	backlog       bool
-	ended         error
+	eager   bool
+	groups  int
+	bytes   int64
+	backlog bool
+	ended   error
 }
 
 const (
@@ -40,10 +40,7 @@ func (s *scanner) startPrefetching() {
 	if s.ahead != nil || s.Location.Kind == storage.Local {
 		return
 	}
-	p := &prefetcher{scanner: s, changed: sync.NewCond(&s.mu), window: widestWindow, budget: prefetchBudget}
-	if limit := int64(s.q.Settings.MaxMemoryUsage); limit > 0 {
-		p.budget = min(p.budget, limit/8)
-	}
+	p := &prefetcher{scanner: s, changed: sync.NewCond(&s.mu), window: widestWindow}
 	p.eager = s.Limit == 0 && s.Order == nil
 	if !p.eager || p.shared() {
 		p.window = s.q.Threads() + 1
@@ -121,11 +118,12 @@ func (p *prefetcher) advance() {
 	if p.eager {
 		mostGroups = 2 * widestWindow
 	}
+	budget := min(prefetchBudget, p.q.Memory.Room()/8) // which shrinks as the query or the node runs short
 	p.backlog = false
 	for i, t := range slices.Concat(p.running, p.waiting) {
 		for t.prefetched = max(t.prefetched, t.taken); t.prefetched < len(t.groups); t.prefetched++ {
 			isNext := p.eager && i < len(p.running) && t.prefetched == t.taken
-			if p.backlog = p.backlog || p.bytes >= p.budget || p.groups >= mostGroups; p.backlog && !isNext {
+			if p.backlog = p.backlog || p.bytes >= budget || p.groups >= mostGroups; p.backlog && !isNext {
 				break
 			}
 			g := t.groups[t.prefetched]
