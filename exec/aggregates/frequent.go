@@ -13,11 +13,9 @@ import (
 
 func init() {
 	Register(
-		Function{Name: "topK", MinArgs: 1, MaxArgs: 1, MaxParams: 3, Bind: topK(false).withQuery,
+		Function{Name: "topK", MinArgs: 1, MaxArgs: 1, MaxParams: 3, Bind: binder(bindTopK).withQuery,
 			Doc: "Gives the most frequent values, 10 or as many as the parameter says. A third parameter of 'counts' adds their counts."},
-		Function{Name: "topKWeighted", MinArgs: 2, MaxArgs: 2, MaxParams: 3, Bind: topK(false).withQuery, Doc: "Is topK, with a weight for each row."},
-		Function{Name: "approx_top_k", Aliases: []string{"approx_top_count"}, AnyCase: true, MinArgs: 1, MaxArgs: 1, MaxParams: 2, Bind: topK(true).withQuery, Doc: "Is topK with counts."},
-		Function{Name: "approx_top_sum", AnyCase: true, MinArgs: 2, MaxArgs: 2, MaxParams: 2, Bind: topK(true).withQuery, Doc: "Is topKWeighted with counts."},
+		Function{Name: "topKWeighted", MinArgs: 2, MaxArgs: 2, MaxParams: 3, Bind: binder(bindTopK).withQuery, Doc: "Is topK, with a weight for each row."},
 		Function{Name: "anyHeavy", MinArgs: 1, MaxArgs: 1, Doc: "Gives the most frequent value.",
 			Bind: func(_ *query.Context, _ []*vector.Vector, args []*types.Type) (Bound, error) {
 				return tally{key: args[0], capacity: leastCapacity}.bound(args[0], func(out *vector.Builder, values *vector.Vector, weights []uint64, from, to int) {
@@ -60,35 +58,33 @@ func heaviest(values *vector.Vector, weights []uint64, from, to, count int) []ui
 // leastCapacity makes each count right to within a thousandth of its group's rows.
 const leastCapacity = 1024
 
-// topK forgets no value if it gives counts, so their error is 0.
-func topK(alwaysCounts bool) binder {
-	return func(params []*vector.Vector, args []*types.Type) (Bound, error) {
-		count, err := sizeParameter(params, 0, 10)
-		if err != nil {
-			return Bound{}, err
-		} else if len(args) > 1 && !args[1].IsInteger() {
-			return Bound{}, illegalArgument(args[1])
-		}
-		t := tally{key: args[0], weighted: len(args) > 1}
-		if !alwaysCounts && (len(params) < 3 || !params[2].Type.IsString() || params[2].Text(0) != "counts") {
-			t.capacity = max(leastCapacity, 16*count)
-			return t.bound(types.ArrayOf(args[0]), func(out *vector.Builder, values *vector.Vector, weights []uint64, from, to int) {
-				out.Child(0).AppendRows(values, heaviest(values, weights, from, to, count))
-				out.EndNested()
-			}), nil
-		}
-		entry := types.NamedTuple([]string{"item", "count", "error"}, []*types.Type{args[0], scalar.UInt64, scalar.UInt64})
-		return t.bound(types.ArrayOf(entry), func(out *vector.Builder, values *vector.Vector, weights []uint64, from, to int) {
-			entries := out.Child(0)
-			for _, row := range heaviest(values, weights, from, to, count) {
-				entries.Child(0).AppendRow(values, int(row))
-				vector.Append(entries.Child(1), weights[row])
-				entries.Child(2).AppendDefault()
-				entries.EndNested()
-			}
+// bindTopK forgets no value if it gives counts, so their error is 0.
+func bindTopK(params []*vector.Vector, args []*types.Type) (Bound, error) {
+	count, err := sizeParameter(params, 0, 10)
+	if err != nil {
+		return Bound{}, err
+	} else if len(args) > 1 && !args[1].IsInteger() {
+		return Bound{}, illegalArgument(args[1])
+	}
+	t := tally{key: args[0], weighted: len(args) > 1}
+	if len(params) < 3 || !params[2].Type.IsString() || params[2].Text(0) != "counts" {
+		t.capacity = max(leastCapacity, 16*count)
+		return t.bound(types.ArrayOf(args[0]), func(out *vector.Builder, values *vector.Vector, weights []uint64, from, to int) {
+			out.Child(0).AppendRows(values, heaviest(values, weights, from, to, count))
 			out.EndNested()
 		}), nil
 	}
+	entry := types.NamedTuple([]string{"item", "count", "error"}, []*types.Type{args[0], scalar.UInt64, scalar.UInt64})
+	return t.bound(types.ArrayOf(entry), func(out *vector.Builder, values *vector.Vector, weights []uint64, from, to int) {
+		entries := out.Child(0)
+		for _, row := range heaviest(values, weights, from, to, count) {
+			entries.Child(0).AppendRow(values, int(row))
+			vector.Append(entries.Child(1), weights[row])
+			entries.Child(2).AppendDefault()
+			entries.EndNested()
+		}
+		out.EndNested()
+	}), nil
 }
 
 func entropy(out *vector.Builder, _ *vector.Vector, weights []uint64, from, to int) {

@@ -2,6 +2,7 @@ package text
 
 import (
 	"cmp"
+	"encoding/binary"
 	"math"
 	"net/netip"
 	"slices"
@@ -160,10 +161,23 @@ func AppendUUID(out, stored []byte) []byte {
 func appendIPv4(out []byte, v *vector.Vector, row int) []byte {
 	n := vector.Values[uint32](v)[row]
 	for shift := 24; shift >= 0; shift -= 8 {
-		out = append(AppendUint(out, uint64(n>>shift&255)), '.')
+		octet := &octets[uint8(n>>shift)]
+		out = binary.LittleEndian.AppendUint32(out, octet.text)[:len(out)+octet.size]
 	}
 	return out[:len(out)-1]
 }
+
+// octets holds each byte in decimal, with a dot after it.
+var octets = func() (all [256]struct {
+	text uint32
+	size int
+}) {
+	for n := range all {
+		text := append(AppendUint(make([]byte, 0, 8), uint64(n)), '.')
+		all[n].text, all[n].size = binary.LittleEndian.Uint32(text[:4]), len(text)
+	}
+	return all
+}()
 
 func appendIPv6(out []byte, v *vector.Vector, row int) []byte { return AppendIPv6(out, v.Bytes(row)) }
 

@@ -2,7 +2,6 @@ package text
 
 import (
 	"bytes"
-	"encoding/binary"
 	"encoding/hex"
 	"errors"
 	"math/bits"
@@ -10,7 +9,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unsafe"
 
 	"floegate/exec/fault"
 	"floegate/exec/types"
@@ -82,8 +80,10 @@ func scalarParser(t *types.Type, options Options) Parser {
 		return durationParser(t)
 	case types.UUID:
 		return parseUUID
-	case types.IPv4, types.IPv6:
-		return parseAddress
+	case types.IPv4:
+		return parseIPv4
+	case types.IPv6:
+		return parseIPv6
 	case types.Enum8, types.Enum16:
 		return enumParser(t)
 	}
@@ -239,19 +239,38 @@ func parseUUID(b *vector.Builder, s []byte) error {
 	return nil
 }
 
-func parseAddress(b *vector.Builder, s []byte) error {
-	address, err := netip.ParseAddr(unsafe.String(unsafe.SliceData(s), len(s))) // neither result is kept
-	wide := address.As16()
-	switch t := b.Type(); {
-	case t.Kind == types.IPv4 && address.Is4():
-		vector.Append(b, binary.BigEndian.Uint32(wide[12:]))
-	case t.Kind == types.IPv4:
-		return cannotParse(fault.CannotParseIPv4, s, t)
-	case err != nil || address.Zone() != "":
-		return cannotParse(fault.CannotParseIPv6, s, t)
-	default:
-		b.AppendBytes(wide[:])
+// dottedQuad reads four numbers up to 255 that have no leading zeros.
+func dottedQuad(s []byte) (address uint32, ok bool) {
+	var octet, digits, dots uint32
+	for _, c := range s {
+		switch {
+		case isDigit(c) && (digits == 0 || octet > 0) && 10*octet+uint32(c-'0') < 256:
+			octet, digits = 10*octet+uint32(c-'0'), digits+1
+		case c == '.' && digits > 0:
+			address, octet, digits, dots = address<<8|octet, 0, 0, dots+1
+		default:
+			return 0, false
+		}
 	}
+	return address<<8 | octet, dots == 3 && digits > 0
+}
+
+func parseIPv4(b *vector.Builder, s []byte) error {
+	address, ok := dottedQuad(s)
+	if !ok {
+		return cannotParse(fault.CannotParseIPv4, s, b.Type())
+	}
+	b.AppendInt(int64(address))
+	return nil
+}
+
+func parseIPv6(b *vector.Builder, s []byte) error {
+	address, err := netip.ParseAddr(string(s))
+	if err != nil || address.Zone() != "" {
+		return cannotParse(fault.CannotParseIPv6, s, b.Type())
+	}
+	wide := address.As16()
+	b.AppendBytes(wide[:])
 	return nil
 }
 

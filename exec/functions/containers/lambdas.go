@@ -2,7 +2,6 @@ package containers
 
 import (
 	"slices"
-	"strings"
 
 	"floegate/exec/fault"
 	"floegate/exec/functions"
@@ -43,11 +42,10 @@ func init() {
 	}
 	for name, reversed := range map[string]bool{"array": false, "arrayReverse": true} {
 		arrays.Add(name+"Sort", maybeLambda, "Sorts in that direction, by the elements or a lambda of them.", sortBy(reversed))
-		arrays.Add(strings.Replace(name, "array", "arrayPartial", 1)+"Sort", "integer, array", "Sorts at least that many first elements; here, all.",
-			func(c *scalar.Call) scalar.Bound { return c.Shifted(1, sortBy(reversed)) })
 		arrays.Add(name+"Fill", withLambda, "Replaces each element for which a lambda is false by its neighbour on that side.", fill(reversed))
 		arrays.Add(name+"Split", withLambda, "Splits on that side of each element for which a lambda is true.", split(reversed))
 	}
+	arrays.Add("arrayPartialSort", "integer, array", "Sorts at least that many first elements; here, all.", func(c *scalar.Call) scalar.Bound { return c.Shifted(1, sortBy(false)) })
 	for name, sort := range map[string]string{"arrayTopK": "arrayReverseSort", "arrayBottomK": "arraySort"} {
 		arrays.Add(name, "integer, array", "Gives that many of those elements that are not NULL, in order.", func(c *scalar.Call) scalar.Bound {
 			sorted := c.Apply(sort, withoutNulls(c, c.Arg(1)))

@@ -25,16 +25,20 @@ func init() {
 		})
 	}, scalar.Volatile)
 	random.Add("generateUUIDv4", "any?", "Gives a random UUID.", func(c *scalar.Call) scalar.Bound {
+		source := newSource()
 		return c.WriteAs(types.Of(types.UUID), func(out []byte, _ scalar.Args, _ int) []byte {
-			id := [2]uint64{rand.Uint64()&^0xc0 | 0x80, rand.Uint64()&^(0xf0<<48) | 0x40<<48} // the variant, then the version
+			id := [2]uint64{source.Uint64()&^0xc0 | 0x80, source.Uint64()&^(0xf0<<48) | 0x40<<48} // the variant, then the version
 			return append(out, memory.Cast[byte](id[:])...)
 		})
 	}, scalar.Volatile, scalar.SeesNulls)
 }
 
+// newSource returns one worker's generator. Like ClickHouse's it is fast, and not for secrets.
+func newSource() *rand.PCG { return rand.NewPCG(rand.Uint64(), rand.Uint64()) }
+
 func addRandom[T types.Number](names, doc string, next func(*rand.Rand) T) {
 	random.Add(names, "any?", "Gives "+doc+". The argument is ignored.", func(c *scalar.Call) scalar.Bound {
-		source := rand.New(rand.NewPCG(rand.Uint64(), rand.Uint64()))
+		source := rand.New(newSource())
 		return scalar.Rows(c, func(scalar.Args, int) T { return next(source) })
 	}, scalar.Volatile, scalar.SeesNulls, scalar.AnyCase)
 }
