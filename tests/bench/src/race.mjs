@@ -29,8 +29,8 @@ async function time(contestants) {
 }
 
 /** Holds when every answer is right and the speed-ups reach `--need UNCACHED,CACHED[,WORST]`. */
-export async function race([file = path.join(benchDir, `${options.data}.sql`)], options) {
-  const queries = readQueries(file).filter(({ name }) => name.match(options.only));
+export async function race([file], options) {
+  const queries = readQueries(file ?? path.join(benchDir, `${options.data}.sql`)).filter(({ name }) => name.match(options.only));
   const root = dataSet(options.data);
   const [node] = await startGateway(root, options.cluster ? 3 : 1);
   const fanOut = options.cluster ? { object_storage_cluster: "swarm" } : {};
