@@ -1,4 +1,4 @@
-import { execFile } from "node:child_process";
+import { execFile, execFileSync } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
 import http from "node:http";
@@ -47,12 +47,15 @@ export async function output(_, options) {
         const cpu = who === "floegate" ? () => nodes.reduce((sum, node) => sum + node.cpu(), 0) : ownCPU;
         const [start, startCPU] = [performance.now(), cpu()];
         await run();
-        samples[who].push([performance.now() - start, cpu() - startCPU]);
-        for (const file of fs.readdirSync(out)) fs.rmSync(path.join(out, file));
+        const taken = [performance.now() - start, cpu() - startCPU];
+        const files = fs.readdirSync(out).map((file) => path.join(out, file));
+        if (files.length) execFileSync("sync", files); // which only floegate has done itself
+        samples[who].push([...taken, performance.now() - start]);
+        for (const file of files) fs.rmSync(file);
       }
     }
     const seconds = (taken, figure) => (median(taken.map((run) => run[figure])) / 1000).toFixed(2);
-    const cells = Object.entries(samples).map(([who, taken]) => `${who} ${seconds(taken, 0)} s (${seconds(taken, 1)} s CPU)`);
+    const cells = Object.entries(samples).map(([who, taken]) => `${who} ${seconds(taken, 0)} s (${seconds(taken, 1)} s CPU, stored after ${seconds(taken, 2)} s)`);
     console.log(`${name.padEnd(20)}${cells.join("; ")}; floegate's peak ${nodes.map((node) => node.peakMiB())} MiB`);
     for (const node of nodes) node.process.kill();
   }
