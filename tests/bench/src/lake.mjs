@@ -5,17 +5,11 @@ import path from "node:path";
 import { judge } from "./compare.mjs";
 import { startGateway } from "./gateway.mjs";
 import { ClickHouse, openDuckDB } from "./peers.mjs";
-import { benchDir, dataSet, readQueries } from "./workload.mjs";
+import { benchDir, dataSet, ownCPU, readQueries } from "./workload.mjs";
 
 const ROUNDS = 3;
 const SLOW_MS = 1000; // a contestant that takes longer is run once
 const everySum = Array.from({ length: 1000 }, (_, i) => `sum(c${i})`).join(", ");
-
-const ownCPU = () => Object.values(process.cpuUsage()).reduce((a, b) => a + b) / 1000;
-const cpuOf = (node) => () => {
-  const [user, system] = fs.readFileSync(`/proc/${node.process.pid}/stat`, "utf8").split(" ").slice(13, 15);
-  return 10 * (+user + +system);
-};
 
 /** Returns the median run's milliseconds, elapsed and of CPU, after a warm-up; and the answer. */
 async function time(run, cpu) {
@@ -50,7 +44,7 @@ export async function lake(_, { only }) {
     const ours = [];
     for (const node of [cold, warm]) {
       if (node === warm) await node.query(sql, { use_data_cache: 0 });
-      ours.push(await time(() => node.query(sql, { use_data_cache: 0 }), cpuOf(node)));
+      ours.push(await time(() => node.query(sql, { use_data_cache: 0 }), () => node.cpu()));
       const { verdict, why } = judge(peers[0].answer, ours.at(-1).answer);
       if (verdict !== "ok") throw new Error(`${query.name}: ${verdict}: ${why}`);
     }

@@ -3,7 +3,7 @@ import path from "node:path";
 import { judge } from "./compare.mjs";
 import { startGateway } from "./gateway.mjs";
 import { ClickHouse, openDuckDB } from "./peers.mjs";
-import { benchDir, bind, dataSet, geomean, median, readQueries } from "./workload.mjs";
+import { benchDir, bind, dataSet, geomean, median, ownCPU, readQueries } from "./workload.mjs";
 
 const root = dataSet("");
 const folderOf = (table) => ["web", "shop"].map((set) => path.join(root, set, table)).find(fs.existsSync);
@@ -20,9 +20,6 @@ const expand = (reader) => (name) => ({
 
 const iceberg = expand((folder) => `icebergLocal('${folder}')`);
 const parquet = expand((folder) => `read_parquet('${folder}/data/**/*.parquet', hive_partitioning = false)`);
-
-const ownCPU = () => Object.values(process.cpuUsage()).reduce((a, b) => a + b) / 1000;
-const cpuOf = (pid) => () => fs.readFileSync(`/proc/${pid}/stat`, "utf8").split(" ").slice(13, 15).reduce((a, b) => a + b * 10, 0);
 
 /** Returns the last answer, and the median milliseconds of wall and CPU time. */
 async function measure(runs, cpu, run) {
@@ -55,7 +52,7 @@ export async function wide([file = path.join(benchDir, "wide.sql")], options) {
   const results = [];
   for (const { name, sql } of queries) {
     const theirs = await measure(+options.runs, ownCPU, () => clickhouse.query(bind(sql, iceberg)));
-    const mine = await measure(+options.runs, cpuOf(node.process.pid), () => ours(bind(sql, iceberg)));
+    const mine = await measure(+options.runs, () => node.cpu(), () => ours(bind(sql, iceberg)));
     const duck = duckdb && await measure(+options.runs, ownCPU, () => duckdb.runAndReadAll(bind(sql, parquet))).catch(() => null);
     const { why } = judge(theirs.answer, mine.answer);
     const result = { name, wall: theirs.wall / mine.wall, cpu: theirs.cpu / mine.cpu, fault: theirs.answer.error ?? why };
