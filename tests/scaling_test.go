@@ -90,10 +90,10 @@ func BenchmarkScalingByCores(b *testing.B) {
 
 // BenchmarkInitiator measures the processor time of an initiator that reads nothing itself.
 func BenchmarkInitiator(b *testing.B) {
-	const many, few = "SELECT sum(bytes) FROM icebergLocal('splits')", "SELECT sum(bytes) FROM icebergLocal('splits') WHERE event_id < 160"
+	const many, few = "SELECT sum(bytes) FROM icebergLocal('splits')", "SELECT sum(bytes) FROM icebergLocal('splits') WHERE event_date < '2026-03-17'"
 	yaml := "files_root: " + writeSplits(b, 10)
 	cost := func(workers int, sql string) float64 {
-		const runs = 300
+		const runs = 200
 		nodes := harness.StartProcesses(b, 1+workers, yaml)
 		nodes[0].Query(b, "SYSTEM STOP SWARM MODE")
 		before := nodes[0].CPU(b)

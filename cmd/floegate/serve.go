@@ -58,7 +58,9 @@ func serveCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		s, err := server.Start(&c, slog.New(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{Level: c.LogLevel})))
+		log := &server.BatchedLog{To: os.Stderr}
+		defer log.Flush()
+		s, err := server.Start(&c, slog.New(slog.NewJSONHandler(log, &slog.HandlerOptions{Level: c.LogLevel})))
 		if err != nil {
 			return err
 		}

@@ -28,13 +28,18 @@ type serving struct {
 	supplies []*supply
 }
 
-// supply is where a scan's splits come from. It asks for one ahead, so that no worker waits for the round trip.
+// supply is where a scan's splits come from. It asks ahead, so that no worker waits for the round trip: for one split,
+// or for more if they prove quicker than that. No other node can take those.
 type supply struct {
-	mu       sync.Mutex
-	asked    bool
-	ended    bool
-	assigned chan *source.Split
+	mu              sync.Mutex
+	asked, received int
+	ahead           int
+	ended           bool
+	assigned        chan *source.Split
 }
+
+// The first splits are wanted all at once, by threads and prefetching, so they say nothing of their speed.
+const firstSplits, mostAhead = 16, 32
 
 // Serve implements peer.Handler.
 func (n *Node) Serve(link context.Context, stream *peer.Stream) {
@@ -52,7 +57,7 @@ func (n *Node) Serve(link context.Context, stream *peer.Stream) {
 		defer n.serving.Add(-1)
 		plan.Walk(start.Fragment.Plan, func(node plan.Node) {
 			if _, isScan := node.(*plan.Scan); isScan {
-				s.supplies = append(s.supplies, &supply{assigned: make(chan *source.Split, 1)})
+				s.supplies = append(s.supplies, &supply{ahead: 1, assigned: make(chan *source.Split, mostAhead)})
 			}
 		})
 		go s.listen(cancel)
@@ -126,33 +131,35 @@ func (s *serving) nextSplit(ctx context.Context, scan int) (source.Split, error)
 	supply := s.supplies[scan]
 	supply.mu.Lock()
 	defer supply.mu.Unlock()
-	if err := s.ask(scan); err != nil || !supply.asked {
-		return source.Split{}, cmp.Or(err, io.EOF)
+	if supply.received > firstSplits && len(supply.assigned) == 0 {
+		supply.ahead = min(2*supply.ahead, mostAhead)
 	}
-	select {
-	case split := <-supply.assigned:
-		if supply.asked, supply.ended = false, split == nil; supply.ended {
-			return source.Split{}, io.EOF
+	err := s.ask(scan)
+	for err == nil && supply.received < supply.asked {
+		select {
+		case split := <-supply.assigned:
+			if supply.received++; split != nil {
+				return *split, s.ask(scan)
+			}
+			supply.ended = true // but answers come in any order
+		case <-ctx.Done():
+			err = context.Cause(ctx)
 		}
-		return *split, s.ask(scan)
-	case <-ctx.Done():
-		return source.Split{}, context.Cause(ctx)
 	}
+	return source.Split{}, cmp.Or(err, io.EOF)
 }
 
-// ask requests a split, unless one is on its way or the node is to take no more.
-func (s *serving) ask(scan int) error {
-	switch supply := s.supplies[scan]; {
-	case supply.asked || supply.ended:
-		return nil
-	case s.node.draining.Load():
+// ask requests splits until enough are on their way, unless the node is to take no more.
+func (s *serving) ask(scan int) (err error) {
+	supply := s.supplies[scan]
+	if !supply.ended && s.node.draining.Load() {
 		supply.ended = true
 		s.drained.Store(true)
-		return nil
-	default:
-		supply.asked = true
-		return s.send(peer.Message{Kind: peer.WantSplit, Scan: scan})
 	}
+	for ; err == nil && !supply.ended && supply.asked-supply.received < supply.ahead; supply.asked++ {
+		err = s.send(peer.Message{Kind: peer.WantSplit, Scan: scan})
+	}
+	return err
 }
 
 func (s *serving) newLane(w *operators.Worker, wholeSplits bool) vector.Emit {

@@ -2,7 +2,6 @@ package httpapi
 
 import (
 	"cmp"
-	"context"
 	"io"
 	"net/http"
 	"net/url"
@@ -54,9 +53,8 @@ func (api *API) answer(reply *response, r *http.Request) (err error) {
 	if err != nil {
 		return err
 	}
-	_ = reply.control.SetReadDeadline(time.Now().Add(transferTimeout))
-	request, err := readRequest(r, parameters)
-	if _ = reply.control.SetReadDeadline(time.Time{}); err != nil {
+	request, err := readRequest(r, reply.control, parameters)
+	if err != nil {
 		return err
 	}
 	header := reply.header
@@ -67,9 +65,7 @@ func (api *API) answer(reply *response, r *http.Request) (err error) {
 		return err
 	}
 	defer release()
-	ctx, cancel := context.WithCancel(r.Context())
-	defer cancel()
-	result, err := s.Start(ctx, request)
+	result, err := s.Start(r.Context(), request)
 	if err != nil {
 		return err
 	}
@@ -77,7 +73,7 @@ func (api *API) answer(reply *response, r *http.Request) (err error) {
 	defer result.Interrupt(reply.control.SetWriteDeadline)()
 	reply.result = result
 	if chosen := &result.Query.Settings; chosen.HTTPProgress && r.ProtoAtLeast(1, 1) && r.Method != http.MethodHead {
-		defer reply.reportProgress(time.Duration(min(max(chosen.HTTPProgressMillis, 1), 3_600_000))*time.Millisecond, cancel)()
+		defer reply.reportProgress(time.Duration(min(max(chosen.HTTPProgressMillis, 1), 3_600_000))*time.Millisecond, result.Cancel)()
 	}
 	return deliver(reply, r, parameters, result)
 }
@@ -108,20 +104,30 @@ func deliver(reply *response, r *http.Request, parameters url.Values, result *se
 	return result.Write(reply, encoder)
 }
 
-func readRequest(r *http.Request, parameters url.Values) (request session.Request, err error) {
-	request.ReadOnly = r.Method != http.MethodPost
-	request.Client = activity.Client{Interface: activity.HTTP, Address: r.RemoteAddr, Name: r.UserAgent()}
+// readBody returns the text that continues the query, or the tables of a form.
+func readBody(r *http.Request, control *http.ResponseController, parameters url.Values, request *session.Request) (text []byte, err error) {
+	if r.Body == http.NoBody {
+		return nil, nil
+	}
+	_ = control.SetReadDeadline(time.Now().Add(transferTimeout))
+	defer func() { _ = control.SetReadDeadline(time.Time{}) }()
 	body, err := decodeBody(r, isOn(parameters.Get("decompress")))
 	if err != nil {
-		return request, err
+		return nil, err
 	}
 	defer body.Close()
-	var rest []byte
 	if strings.HasPrefix(r.Header.Get("Content-Type"), "multipart/form-data") {
 		request.External, err = readForm(r, body, parameters)
-	} else if rest, err = io.ReadAll(io.LimitReader(body, dialect.MaxQuerySize+1)); err != nil {
+	} else if text, err = io.ReadAll(io.LimitReader(body, dialect.MaxQuerySize+1)); err != nil {
 		err = fault.CannotReadAllData.Errorf("cannot read the request's body: %w", err)
 	}
+	return text, err
+}
+
+func readRequest(r *http.Request, control *http.ResponseController, parameters url.Values) (request session.Request, _ error) {
+	request.ReadOnly = r.Method != http.MethodPost
+	request.Client = activity.Client{Interface: activity.HTTP, Address: r.RemoteAddr, Name: r.UserAgent()}
+	rest, err := readBody(r, control, parameters, &request)
 	if request.SQL = parameters.Get("query"); request.SQL != "" && len(rest) > 0 {
 		request.SQL += "\n"
 	}

@@ -65,6 +65,9 @@ func (r *Result) Interrupt(setWriteDeadline func(time.Time) error) (stop func())
 	}
 }
 
+// Cancel stops the statement, for a client that has gone.
+func (r *Result) Cancel() { r.cancel(nil) }
+
 // Header describes the result to an output format.
 func (r *Result) Header() formats.Header {
 	return formats.Header{Columns: r.Columns, Settings: &r.Query.Settings, Zone: r.Query.Zone}
