@@ -74,14 +74,18 @@ func (s *snapshot) resolve(uri string) (place scan.Place, err error) {
 	return place, err
 }
 
-func (s *snapshot) Place(file int) (scan.Place, error) { return s.resolve(s.files[file].Path) }
+func (s *snapshot) Place(file int) (scan.Place, error) {
+	place, err := s.resolve(s.files[file].Path)
+	place.Size = s.files[file].Size
+	return place, err
+}
 
 func (s *snapshot) Describe(_ context.Context, i int, columns []int) (file scan.File, err error) {
 	add := s.files[i]
 	if file.Place, err = s.Place(i); err != nil {
 		return file, err
 	}
-	file.Size, file.Rows, file.Constants = add.Size, s.fileRows[i], map[int]*vector.Vector{}
+	file.Rows, file.Constants = s.fileRows[i], map[int]*vector.Vector{}
 	for _, column := range columns {
 		if s.isPartition[column] {
 			value := vector.NewBuilder(s.fields[column].Type, nil)

@@ -21,7 +21,11 @@ var errEncrypted = fault.NotImplemented.Errorf("encrypted Iceberg tables are not
 
 func (d *dataFiles) Len() int { return len(d.files) }
 
-func (d *dataFiles) Place(file int) (scan.Place, error) { return d.table.resolve(d.files[file].Path) }
+func (d *dataFiles) Place(file int) (scan.Place, error) {
+	place, err := d.table.resolve(d.files[file].Path)
+	place.Size = d.files[file].Size
+	return place, err
+}
 
 func (f *dataFile) isParquet() bool { return strings.EqualFold(f.Format, "parquet") }
 

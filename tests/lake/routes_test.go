@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -227,5 +228,21 @@ func TestMistakesInARoutesSQLStopTheStart(t *testing.T) {
 		if _, err := server.Start(&c, slog.New(slog.DiscardHandler)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s gave %v", sql, err)
 		}
+	}
+}
+
+func TestRoutesFetchFootersBeforeAnyLookUp(t *testing.T) {
+	s, _ := startRoutes(t, "")
+	s.threeRows("ice")
+	bucket := laketest.NewBucket(t, s.Root)
+	harness.Start(t, 1, fmt.Sprintf(`
+app:
+  cache-update-interval: 10m
+  hadoop-props: {fs.s3a.access.key: key, fs.s3a.secret.key: secret, fs.s3a.endpoint: "%s"}
+  resources: [{path: /delta, delta-path: "s3a://lake/t"}, {path: /iceberg, iceberg-path: "s3a://lake/ice"}]`, strings.TrimSuffix(bucket.URL, "/lake")))
+	for _, file := range []string{"/t/a", "/ice/data/a"} {
+		harness.Eventually(t, "a read of "+file, func() bool {
+			return slices.ContainsFunc(bucket.Requests(file), func(r *http.Request) bool { return r.Method == http.MethodGet })
+		})
 	}
 }

@@ -6,6 +6,8 @@ import net from "node:net";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 
+process.setMaxListeners(0); // one for each child
+
 const projectDir = process.cwd();
 const agent = new http.Agent({ keepAlive: true, timeout: 2000 });
 
