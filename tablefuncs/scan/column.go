@@ -67,8 +67,7 @@ const dumpRows = 200_000
 // network is involved, that takes several times as long as reading it.
 func (c *groupColumn) isDearToPack(size int64) bool {
 	const large, wideValue = 1 << 20, 6
-	layout := c.typ.Layout()
-	return !c.group.source.remote && (layout == types.Bytes || layout.IsInteger()) && size >= max(large, wideValue*int64(c.group.rows))
+	return !c.group.source.remote && (c.typ.Layout() == types.Bytes || c.typ.IsInteger()) && size >= max(large, wideValue*int64(c.group.rows))
 }
 
 // fillsCache decides, once, whether to decode the whole column for the cache. A query that this would slow much does so
