@@ -10,7 +10,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -240,9 +239,11 @@ app:
   cache-update-interval: 10m
   hadoop-props: {fs.s3a.access.key: key, fs.s3a.secret.key: secret, fs.s3a.endpoint: "%s"}
   resources: [{path: /delta, delta-path: "s3a://lake/t"}, {path: /iceberg, iceberg-path: "s3a://lake/ice"}]`, strings.TrimSuffix(bucket.URL, "/lake")))
-	for _, file := range []string{"/t/a", "/ice/data/a"} {
-		harness.Eventually(t, "a read of "+file, func() bool {
-			return slices.ContainsFunc(bucket.Requests(file), func(r *http.Request) bool { return r.Method == http.MethodGet })
-		})
-	}
+	read := map[string]bool{}
+	harness.Eventually(t, "a read of both data files", func() bool {
+		for _, r := range bucket.Requests("") {
+			read[r.Method+r.URL.Path] = true
+		}
+		return read["GET/lake/t/a"] && read["GET/lake/ice/data/a"]
+	})
 }
