@@ -71,7 +71,7 @@ func (p *prefetcher) takeSplits() {
 			p.waiting = append(p.waiting, t)
 			p.changed.Broadcast()
 			p.mu.Unlock()
-			if !t.Streamed || t.Size <= smallStream {
+			if t.Answer == nil && (!t.Streamed || t.Size <= smallStream) {
 				p.background.Go(func() { _ = t.open() }) // whose error the worker that takes it will get
 			}
 		}

@@ -34,7 +34,7 @@ type task struct {
 
 	// groups are those left after pruning, in the order to read them. Each is set to nil when it is finished.
 	groups            []*group
-	opened, drained   bool
+	drained           bool
 	taken, prefetched int
 	spans             []*span
 	// users counts the worker that took the split, and the unfinished row groups and parts.
@@ -48,7 +48,7 @@ func newTask(s *scanner, split source.Split) *task {
 		groups, err := t.openFile()
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		t.groups, t.opened, t.users = groups, true, t.users+len(groups)
+		t.groups, t.users = groups, t.users+len(groups)
 		t.drained = err != nil || t.stream == nil && len(groups) == 0
 		s.ahead.advance()
 		return err
@@ -95,9 +95,6 @@ func (t *task) fileField(position int) *schema.Field {
 
 func (t *task) openFile() ([]*group, error) {
 	s := t.scanner
-	if t.Answer != nil {
-		return nil, nil
-	}
 	if t.Ordering != nil && refuted(s.runtimeConditions(), oneColumn{positionOf(&s.Request, s.Order.Column), t.Ordering}, 0) {
 		return nil, nil
 	}
