@@ -99,26 +99,24 @@ func (g *gathering) workers(ctx context.Context) ([]worker, error) {
 	return g.node.workers(ctx, g.gather.Cluster, g.x.Query.Settings.ObjectStorageMaxNodes, g.lost)
 }
 
-// needed leaves out the workers that own none of a small scan's splits.
+// needed leaves out the workers that own none of a small scan's splits. Those that it lists wait in again.
 func (g *gathering) needed(ctx context.Context, workers []worker) (owners []worker, _ error) {
-	rest, seen := g.lists[0], []source.Split(nil)
-	g.lists[0] = func(ctx context.Context) (split source.Split, _ error) { // which a scheduler calls under its lock
-		if len(seen) == 0 {
-			return rest(ctx)
-		}
-		split, seen = seen[0], seen[1:]
-		return split, nil
-	}
-	for addresses := addressesOf(workers); len(owners) < len(workers) && len(seen) <= len(workers); {
-		split, err := rest(ctx)
-		if errors.Is(err, io.EOF) && owners != nil {
+	seeds := seedsOf(addressesOf(workers))
+	for len(owners) < len(workers) && len(g.again) <= len(workers) {
+		split, err := g.lists[0](ctx)
+		switch {
+		case errors.Is(err, io.EOF) && owners != nil:
 			return owners, nil
-		} else if errors.Is(err, io.EOF) {
-			return workers[max(slices.IndexFunc(workers, func(w worker) bool { return w.isLocal }), 0):][:1], nil
-		} else if seen = append(seen, split); err != nil || split.Affinity == "" {
-			return workers, err
+		case errors.Is(err, io.EOF):
+			local := max(slices.IndexFunc(workers, func(w worker) bool { return w.isLocal }), 0)
+			return workers[local : local+1], nil
+		case err != nil:
+			return nil, err
 		}
-		if owner := workers[ownerOf(split.Affinity, addresses)]; !slices.Contains(owners, owner) {
+		if g.again = append(g.again, split); split.Affinity == "" {
+			break
+		}
+		if owner := workers[ownerOf(split.Affinity, seeds)]; !slices.Contains(owners, owner) {
 			owners = append(owners, owner)
 		}
 	}

@@ -25,9 +25,9 @@ const (
 
 // scheduler hands out the splits of one round. Each waits in the queue of the node that rendezvous hashing names.
 type scheduler struct {
-	list      func() (source.Split, error)
-	addresses []string
-	started   time.Time
+	list    func() (source.Split, error)
+	seeds   []uint64
+	started time.Time
 	// cached is set if the query uses the data cache.
 	cached bool
 
@@ -51,7 +51,7 @@ type queue struct {
 // newScheduler lists under the round's context, and not that of the node that is asking. A listing that the loss of one
 // node had cut short could repeat or miss splits when the others went on with it.
 func newScheduler(round context.Context, again []source.Split, list splitList, addresses []string, cached bool) *scheduler {
-	s := &scheduler{again: again, addresses: addresses, cached: cached, started: time.Now(), emptied: make(chan struct{})}
+	s := &scheduler{again: again, seeds: seedsOf(addresses), cached: cached, started: time.Now(), emptied: make(chan struct{})}
 	s.list = func() (source.Split, error) { return list(round) }
 	for range addresses {
 		s.queues = append(s.queues, new(queue))
@@ -59,11 +59,19 @@ func newScheduler(round context.Context, again []source.Split, list splitList, a
 	return s
 }
 
-// ownerOf returns the address with the highest hash for an affinity, which seldom changes as nodes come and go.
-func ownerOf(affinity string, addresses []string) (owner int) {
-	var highest uint64
+func seedsOf(addresses []string) []uint64 {
+	seeds := make([]uint64, len(addresses))
 	for i, address := range addresses {
-		if score := xxh3.HashStringSeed(affinity, xxh3.HashString(address)); score >= highest {
+		seeds[i] = xxh3.HashString(address)
+	}
+	return seeds
+}
+
+// ownerOf returns the node with the highest hash for an affinity, which seldom changes as nodes come and go.
+func ownerOf(affinity string, seeds []uint64) (owner int) {
+	var highest uint64
+	for i, seed := range seeds {
+		if score := xxh3.HashStringSeed(affinity, seed); score >= highest {
 			owner, highest = i, score
 		}
 	}
@@ -75,7 +83,7 @@ func (s *scheduler) owner(split source.Split, asking *queue) *queue {
 	if split.Affinity == "" {
 		return asking
 	}
-	return s.queues[ownerOf(split.Affinity, s.addresses)]
+	return s.queues[ownerOf(split.Affinity, s.seeds)]
 }
 
 // next returns a split for a node, or io.EOF.
