@@ -15,6 +15,11 @@ import (
 func (o ordering) mergeRuns(q *query.Context, account *memory.Account, runs []*buffer, r plan.Range, emit vector.Emit) (err error) {
 	heads, batch := make([]vector.Block, len(runs)), newBuffer(o.types, account)
 	arenas := make([]vector.Arena, len(runs))
+	defer func() {
+		for i := range arenas {
+			arenas[i].Release()
+		}
+	}()
 	for r.Count > 0 {
 		var bound []sorting.Key
 		for i, run := range runs {
