@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"mime/multipart"
-	"net"
 	"net/http"
 	"strings"
 	"testing"
@@ -117,11 +116,7 @@ func TestPacketsBeyondALimit(t *testing.T) {
 		after(proto.Query{}, block(32<<20+1)):                           "larger than the limit",
 		after(proto.Query{}, block(1<<62)):                              "larger than the limit",
 	} {
-		socket, err := net.Dial("tcp", node.TCP)
-		harness.Check(t, err)
-		_, err = io.WriteString(socket, sent)
-		harness.Check(t, err)
-		if answer, _ := io.ReadAll(socket); socket.Close() != nil || !strings.Contains(string(answer), want) {
+		if answer := answerTo(t, node, sent); !strings.Contains(answer, want) {
 			t.Errorf("got %q, want %q", answer, want)
 		}
 	}

@@ -105,6 +105,17 @@ func TestNativeCancelStopsTheQuery(t *testing.T) {
 	})
 }
 
+// answerTo sends bytes to the native port, and returns all that comes back before the node hangs up.
+func answerTo(t *testing.T, node harness.Node, sent string) string {
+	socket, err := net.Dial("tcp", node.TCP)
+	harness.Check(t, err)
+	_, err = io.WriteString(socket, sent)
+	harness.Check(t, err)
+	answer, _ := io.ReadAll(socket)
+	harness.Check(t, socket.Close())
+	return string(answer)
+}
+
 func TestGarbageEndsOnlyItsOwnConnection(t *testing.T) {
 	node := harness.Start(t, 1, "")[0]
 	bystander := dial(t, node, ch.CompressionDisabled)
@@ -117,11 +128,7 @@ func TestGarbageEndsOnlyItsOwnConnection(t *testing.T) {
 		string(hello.Buf) + "\x63":             "UNKNOWN_PACKET_FROM_CLIENT",
 		string(hello.Buf) + "\x01\xff\xff\x7f": "TOO_LARGE_STRING_SIZE",
 	} {
-		socket, err := net.Dial("tcp", node.TCP)
-		harness.Check(t, err)
-		_, err = io.WriteString(socket, garbage)
-		harness.Check(t, err)
-		if answer, _ := io.ReadAll(socket); socket.Close() != nil || !strings.Contains(string(answer), want) {
+		if answer := answerTo(t, node, garbage); !strings.Contains(answer, want) {
 			t.Errorf("%q was answered with %q", garbage, answer)
 		}
 	}
