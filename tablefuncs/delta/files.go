@@ -9,7 +9,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/google/uuid"
@@ -17,6 +16,7 @@ import (
 	"floegate/exec/fault"
 	"floegate/exec/text"
 	"floegate/exec/vector"
+	"floegate/tablefuncs/prune"
 	"floegate/tablefuncs/scan"
 	"floegate/tablefuncs/schema"
 	"floegate/tablefuncs/storage"
@@ -36,7 +36,7 @@ type snapshot struct {
 	// fileRows is negative for a file without statistics.
 	fileRows []int64
 	rows     int64
-	bounds   sync.Map
+	bounds   prune.Memo[*schema.Field]
 }
 
 func (s *snapshot) Size() int {

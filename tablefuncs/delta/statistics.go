@@ -39,7 +39,7 @@ func (s *snapshot) Bounds(column int) *prune.Bounds {
 		return nil
 	}
 	key := gjson.Escape(field.Stored[0])
-	return s.knownBounds(field, func() *prune.Bounds {
+	return s.bounds.Get(field, func() *prune.Bounds {
 		b, logged := prune.NewBuilder(field.Type), s.newLoggedBounds(key, field)
 		for i, file := range s.files {
 			switch {
@@ -62,21 +62,13 @@ func (s *snapshot) FieldBounds(column int, path []int) *prune.Bounds {
 		field = field.Fields[position]
 		key += "." + gjson.Escape(field.Stored[0])
 	}
-	return s.knownBounds(field, func() *prune.Bounds {
+	return s.bounds.Get(field, func() *prune.Bounds {
 		b, logged := prune.NewBuilder(field.Type), s.newLoggedBounds(key, field)
 		for i, file := range s.files {
 			b.End(logged.append(b, file.Stats, s.fileRows[i]) & prune.Bounded)
 		}
 		return b.Bounds()
 	})
-}
-
-func (s *snapshot) knownBounds(key *schema.Field, build func() *prune.Bounds) *prune.Bounds {
-	known, found := s.bounds.Load(key)
-	if !found {
-		known, _ = s.bounds.LoadOrStore(key, build())
-	}
-	return known.(*prune.Bounds)
 }
 
 // loggedBounds reads one column's part of the files' statistics.

@@ -21,9 +21,11 @@ var errEncrypted = fault.NotImplemented.Errorf("encrypted Iceberg tables are not
 
 func (d *dataFiles) Len() int { return len(d.files) }
 
-func (d *dataFiles) Place(file int) (scan.Place, error) {
-	place, err := d.table.resolve(d.files[file].Path)
-	place.Size = d.files[file].Size
+func (d *dataFiles) Place(file int) (scan.Place, error) { return d.table.place(&d.files[file]) }
+
+func (t *Table) place(f *dataFile) (scan.Place, error) {
+	place, err := t.resolve(f.Path)
+	place.Size = f.Size
 	return place, err
 }
 
@@ -38,8 +40,8 @@ func (t *Table) describe(f *dataFile) (file scan.File, err error) {
 	case !file.Streamed && !f.isParquet():
 		return file, fault.NotImplemented.Errorf("file %s is in %s format; only Parquet and Avro are supported", f.Path, f.Format)
 	}
-	file.Place, err = t.resolve(f.Path)
-	file.Size, file.Rows = f.Size, f.Rows
+	file.Rows = f.Rows
+	file.Place, err = t.place(f)
 	return file, err
 }
 

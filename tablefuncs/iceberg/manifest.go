@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"strconv"
-	"sync"
 
 	"github.com/twmb/avro/ocf"
 
@@ -110,16 +109,11 @@ const (
 const deletedStatus = 2
 
 // knownBounds remembers the bounds that queries have asked a list or a manifest for.
-type knownBounds struct{ byColumn sync.Map }
+type knownBounds struct{ byColumn prune.Memo[metric[string]] }
 
 // get keys by type too, since a column can be promoted.
 func (k *knownBounds) get(id int32, typeName string, build func() *prune.Bounds) *prune.Bounds {
-	key := metric[string]{id, typeName}
-	bounds, found := k.byColumn.Load(key)
-	if !found {
-		bounds, _ = k.byColumn.LoadOrStore(key, build())
-	}
-	return bounds.(*prune.Bounds)
+	return k.byColumn.Get(metric[string]{id, typeName}, build)
 }
 
 type manifestList struct {

@@ -24,8 +24,8 @@ type footer struct {
 	// scope is that of the file's entries in the data cache. It is the same under any credential, but holds a hash of
 	// the footer, so only one that has read the file can know it.
 	scope [sha256.Size]byte
-	// bounds holds the row groups' *prune.Bounds by a projection's signature.
-	bounds sync.Map
+	// bounds holds those of the row groups, by a projection's signature.
+	bounds prune.Memo[string]
 	// recent holds the projections of the last look-up, for the next one on the same snapshot.
 	recent atomic.Pointer[[]*parquet.Projection]
 }
@@ -43,11 +43,7 @@ func (f *footer) boundsOf(p *parquet.Projection, path ...int) *prune.Bounds {
 	if path != nil {
 		key += fmt.Sprint(path)
 	}
-	known, found := f.bounds.Load(key)
-	if !found {
-		known, _ = f.bounds.LoadOrStore(key, p.Bounds(path...))
-	}
-	return known.(*prune.Bounds)
+	return f.bounds.Get(key, func() *prune.Bounds { return p.Bounds(path...) })
 }
 
 // parquetFile is a footer with the means to read the rest. The object is opened only if some of it must be read.
