@@ -129,7 +129,7 @@ func TestAWorkerIsCutOff(t *testing.T) {
 	for name, c := range map[string][2]string{
 		"rows":        {fmt.Sprintf(counted, "SELECT number AS n FROM numbers_mt(300000)"), "300000\t300000\t44999850000"},
 		"join":        {fmt.Sprintf(counted, "SELECT a.number * 2 + b.number % 2 AS n FROM numbers_mt(150000) AS a JOIN numbers(20) AS b ON a.number % 10 = intDiv(b.number, 2)"), "300000\t300000\t44999850000"},
-		"aggregation": {"SELECT count(), sum(c) FROM (SELECT number % 100000 AS k, count() AS c FROM numbers_mt(300000) GROUP BY k)", "100000\t300000"},
+		"aggregation": {"SELECT count(), sum(c) FROM (SELECT intHash64(number % 100000) AS k, count() AS c FROM numbers_mt(300000) GROUP BY k)", "100000\t300000"},
 		"exchange":    {fmt.Sprintf(counted, "SELECT DISTINCT intDiv(number, 2) AS n FROM numbers_mt(600000)") + " SETTINGS distributed_exchange_min_rows = 1", "300000\t300000\t44999850000"},
 		"sort":        {"SELECT number FROM numbers_mt(300000) ORDER BY -number LIMIT 1 OFFSET 200000 SETTINGS distributed_exchange_min_rows = 1", "99999"},
 		// Each number gives 64 rows or none, so a resumption that counted on other draws would show.

@@ -43,15 +43,15 @@ func (f *folded[S]) Update(a *vector.Arena, groups Groups, args []*vector.Vector
 }
 
 func (f *folded[S]) Merge(_ *vector.Arena, groups []uint32, partial *vector.Vector) error {
-	aligned := make([]S, 1)
-	bytes := memory.Cast[byte](aligned)
-	for i, group := range groups {
-		if partial.Starts != nil {
-			copy(bytes, partial.Bytes(i))
-		} else {
-			copy(bytes, partial.Data[i*len(bytes):])
+	if partial.Starts != nil {
+		for i, group := range groups {
+			f.fold.Merge(&f.states[group], &memory.Cast[S](partial.Bytes(i))[0])
 		}
-		f.fold.Merge(&f.states[group], &aligned[0])
+		return nil
+	}
+	from := memory.Cast[S](partial.Data)[:len(groups)]
+	for i, group := range groups {
+		f.fold.Merge(&f.states[group], &from[i])
 	}
 	return nil
 }

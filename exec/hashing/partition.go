@@ -11,12 +11,7 @@ import (
 func Hash(a *vector.Arena, keys []*vector.Vector, seed uint64) []uint64 {
 	hashes := vector.Alloc[uint64](a, keys[0].Len)
 	for k, key := range keys {
-		var words []uint64
-		if key = key.Unwrap(a); wordWidth(key.Type) > 0 {
-			words = Words(a, key)
-		} else {
-			words = hashBytes(a, asBytes(a, key))
-		}
+		words := digest(a, key)
 		hashes = hashes[:len(words)]
 		if k == 0 {
 			for i, word := range words {
@@ -29,6 +24,17 @@ func Hash(a *vector.Arena, keys []*vector.Vector, seed uint64) []uint64 {
 		}
 	}
 	return hashes
+}
+
+// digest returns each value as a word, or the hash of one that is wider.
+func digest(a *vector.Arena, v *vector.Vector) []uint64 {
+	switch {
+	case wordWidth(v.Type) > 0:
+		return Words(a, v.Unwrap(a))
+	case v.Encoding == vector.Dictionary && v.Base.Len < v.Len:
+		return vector.Pick(a, digest(a, v.Base), v.Codes)
+	}
+	return hashBytes(a, asBytes(a, v.Unwrap(a)))
 }
 
 func mix(word, earlier uint64) uint64 {

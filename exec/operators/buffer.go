@@ -17,7 +17,7 @@ type buffer struct {
 	types   []*types.Type
 	account *memory.Account
 	rows    int
-	spilled []spilledBlock
+	spilled []spilledBody
 	chunks  []vector.Block
 	open    *vector.BlockBuilder
 }
@@ -51,12 +51,16 @@ func (b *buffer) closeChunk() {
 	}
 }
 
-func (b *buffer) append(block vector.Block) { b.room(block.Rows).Append(block) }
+func (b *buffer) append(block vector.Block) {
+	if block.Rows > 0 {
+		b.room(block.Rows).Append(block)
+	}
+}
 
 func (b *buffer) spill(file *spillFile) error {
 	b.closeChunk()
 	for _, chunk := range b.chunks {
-		spilled, err := file.write(chunk)
+		spilled, err := file.writeBlock(chunk)
 		if err != nil {
 			return err
 		}
@@ -72,12 +76,14 @@ func (b *buffer) reset() {
 	b.account.Release()
 }
 
-// takeChunk removes the first rows. Those that were spilled are read into the arena.
+// takeChunk removes the first rows, if there are any. Those that were spilled are read into the arena.
 func (b *buffer) takeChunk(a *vector.Arena) (chunk vector.Block, err error) {
 	switch b.closeChunk(); {
 	case len(b.spilled) > 0:
-		chunk, err = b.spilled[0].read(a, b.types)
-		b.spilled = b.spilled[1:]
+		data := vector.Alloc[byte](a, b.spilled[0].size)
+		if err, b.spilled = b.spilled[0].read(data), b.spilled[1:]; err == nil {
+			chunk, _ = (&vector.Codec{Types: b.types}).Decode(a, data)
+		}
 	case len(b.chunks) > 0:
 		chunk, b.chunks = b.chunks[0], b.chunks[1:]
 	}

@@ -26,7 +26,7 @@ type Executor struct {
 	// Gather runs a fragment on a cluster. It may call emit from several goroutines at once.
 	Gather func(ctx context.Context, node *plan.Gather, into Consumer) error
 	// Splits supplies the splits of a fragment's scans, which have a Reader and no Table.
-	Splits func(ctx context.Context, scan int) (source.Split, error)
+	Splits func(scan int) Supply
 	// Received holds this node's share of each of a fragment's exchanges, one spool for each sender.
 	Received map[*plan.Exchange][]*Spool
 	// WholeSplits is passed on to those scans.
@@ -37,6 +37,14 @@ type Executor struct {
 	mu      sync.Mutex
 	runtime map[*plan.Scan][]*source.RuntimeFilter
 	staged  []Staged
+}
+
+// Supply hands out this node's share of a scan's splits.
+type Supply interface {
+	// Next returns io.EOF after the last.
+	Next(ctx context.Context) (source.Split, error)
+	// Finished is called as each is read, which tells how soon more are needed.
+	Finished()
 }
 
 // Consumer returns a worker's lane. Workers call it concurrently.

@@ -10,9 +10,14 @@ import (
 	"floegate/exec/vector"
 )
 
+// sortedRun gives its rows a chunk at a time, and then a chunk of none.
+type sortedRun interface {
+	takeChunk(a *vector.Arena) (vector.Block, error)
+}
+
 // mergeRuns emits a range of the rows of sorted runs. With one chunk of each in hand, every row up to the
 // least of their last rows is safe to emit, and those are sorted as one batch.
-func (o ordering) mergeRuns(q *query.Context, account *memory.Account, runs []*buffer, r plan.Range, emit vector.Emit) (err error) {
+func (o ordering) mergeRuns(q *query.Context, account *memory.Account, runs []sortedRun, r plan.Range, emit vector.Emit) (err error) {
 	heads, batch := make([]vector.Block, len(runs)), newBuffer(o.types, account)
 	arenas := make([]vector.Arena, len(runs))
 	defer func() {
@@ -23,11 +28,12 @@ func (o ordering) mergeRuns(q *query.Context, account *memory.Account, runs []*b
 	for r.Count > 0 {
 		var bound []sorting.Key
 		for i, run := range runs {
-			for heads[i].Rows == 0 && run.hasChunks() {
+			if heads[i].Rows == 0 {
 				arenas[i].Reset()
 				if heads[i], err = run.takeChunk(&arenas[i]); err != nil {
 					return err
 				}
+				heads[i] = heads[i].Flatten(&arenas[i])
 			}
 			if rows := heads[i].Rows; rows > 0 {
 				if last := o.of(heads[i].Slice(nil, rows-1, rows)); bound == nil || sorting.Compare(last, 0, bound, 0) < 0 {

@@ -17,9 +17,11 @@ func (x *Executor) scan(ctx context.Context, node *plan.Scan, into Consumer) err
 	x.mu.Lock()
 	job := source.Job{Request: node.Request, WholeSplits: x.WholeSplits, Runtime: x.runtime[node]}
 	x.mu.Unlock()
-	reader := node.Reader
-	job.Next = func(ctx context.Context) (source.Split, error) { return x.Splits(ctx, node.Number) }
-	if reader == nil {
+	reader, finished := node.Reader, func() {}
+	if reader != nil {
+		supply := x.Splits(node.Number)
+		job.Next, finished = supply.Next, supply.Finished
+	} else {
 		var err error
 		if reader, job.Next, err = PlanScan(ctx, x.Query, node); err != nil {
 			return err
@@ -36,7 +38,7 @@ func (x *Executor) scan(ctx context.Context, node *plan.Scan, into Consumer) err
 		workers = 1
 	}
 	return x.parallel(ctx, workers, into, func(ctx context.Context, w *Worker, emit vector.Emit) error {
-		return scanner.Run(ctx, scanOutput{w, emit})
+		return scanner.Run(ctx, scanOutput{w, emit, finished})
 	})
 }
 
@@ -57,7 +59,8 @@ func PlanScan(ctx context.Context, q *query.Context, node *plan.Scan) (source.Re
 
 type scanOutput struct {
 	*Worker
-	emit vector.Emit
+	emit     vector.Emit
+	finished func()
 }
 
 func (o scanOutput) Push(block vector.Block) error { return o.emit(block) }
@@ -69,7 +72,7 @@ func (o scanOutput) Begin(split int) {
 }
 
 func (o scanOutput) End() error {
-	if o.AfterSplit == nil {
+	if o.finished(); o.AfterSplit == nil {
 		return nil
 	}
 	return o.AfterSplit()

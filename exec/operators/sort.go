@@ -58,7 +58,7 @@ type sortLane struct {
 	parent *memory.Account
 	keep   int64
 	rows   *buffer
-	runs   []*buffer
+	runs   []sortedRun
 }
 
 func (x *Executor) sort(ctx context.Context, node *plan.Sort, into Consumer) error {
@@ -89,7 +89,8 @@ func (x *Executor) sort(ctx context.Context, node *plan.Sort, into Consumer) err
 	if err != nil {
 		return err
 	}
-	var buffers, runs []*buffer
+	var buffers []*buffer
+	var runs []sortedRun
 	spilled := slices.ContainsFunc(workers.all, func(l *sortLane) bool { return l.runs != nil })
 	for _, lane := range workers.all {
 		if spilled {

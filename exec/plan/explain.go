@@ -109,5 +109,12 @@ func (g *Gather) String() string {
 	return "Gather fragment from each node of cluster " + g.Cluster
 }
 
-func (*Broadcast) String() string  { return "Broadcast from the initiator" }
-func (e *Exchange) String() string { return "Exchange among the nodes by " + expr.Join(e.Keys) }
+func (*Broadcast) String() string { return "Broadcast from the initiator" }
+
+func (e *Exchange) String() string {
+	line := "Exchange among the nodes by " + expr.Join(e.Keys)
+	if e.Leaders != nil {
+		line += fmt.Sprintf(", of the groups that may be among the first %d", e.Leaders.Count)
+	}
+	return line
+}

@@ -241,4 +241,10 @@ type Broadcast struct{ Unary }
 type Exchange struct {
 	Unary
 	Keys []*expr.Expr
+	// Leaders may be set if the input is the first half of an aggregation.
+	Leaders *Leaders
 }
+
+// Leaders says that only the Count groups with the largest results of a Call are wanted, and any that tie with them.
+// That call adds up the parts of the nodes.
+type Leaders struct{ Call, Count int }

@@ -39,7 +39,7 @@ type Node struct {
 type Progress struct {
 	ReadRows, ReadBytes, TotalRows atomic.Int64
 	WrittenRows, WrittenBytes      atomic.Int64
-	// PassedRows counts the rows that have left this node, for a client, a peer or an export.
+	// PassedRows counts the rows that have gone to the client, or from this node to an export.
 	PassedRows atomic.Int64
 
 	mu        sync.Mutex

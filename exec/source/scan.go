@@ -65,7 +65,9 @@ type Split struct {
 	Affinity string
 	// Rows is an estimate, for progress.
 	Rows int64
-	Work Work
+	// Answered is set if statistics stand for the rows, so that there is nothing to read.
+	Answered bool
+	Work     Work
 }
 
 // Work is a table's own description of a split.

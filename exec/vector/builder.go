@@ -255,22 +255,22 @@ func (b *Builder) Reserve(rows int) {
 }
 
 func (b *Builder) appendText(data []byte, starts, ends []uint32) {
-	if len(starts) == 0 {
-		return
-	}
-	at, size, last := len(b.data), int(simd.Span(starts, ends)), len(starts)-1
-	checkOffset(at + size)
+	size := int(simd.Span(starts, ends))
+	checkOffset(len(b.data) + size)
 	b.offsets = memory.Grow(b.account, b.offsets, len(starts))[:len(b.offsets)+len(starts)]
-	offsets := b.offsets[len(b.offsets)-len(starts):]
-	if b.rows += len(starts); slices.Equal(starts[1:], ends[:last]) {
-		copy(b.extendData(size), data[starts[0]:])
-		simd.Widen(offsets, ends, uint32(at)-starts[0])
-		return
+	b.data = copyText(memory.Grow(b.account, b.data, size+simd.Slack), b.offsets[len(b.offsets)-len(starts):], data, starts, ends)
+	b.rows += len(starts)
+}
+
+// copyText appends strings to out, which has room for them and simd.Slack more, and notes where each ends there.
+func copyText(out []byte, offsets []uint32, data []byte, starts, ends []uint32) []byte {
+	if last := len(starts) - 1; last >= 0 && slices.Equal(starts[1:], ends[:last]) {
+		simd.Widen(offsets, ends, uint32(len(out))-starts[0])
+		return append(out, data[starts[0]:ends[last]]...)
 	}
-	out := memory.Grow(b.account, b.data, size+simd.Slack)
 	for i, start := range starts {
 		out = simd.Append(out, data, start, ends[i])
 		offsets[i] = uint32(len(out))
 	}
-	b.data = out
+	return out
 }

@@ -22,6 +22,8 @@ func TestCopiesKeepValues(t *testing.T) {
 		}
 		built := vector.NewBuilder(v.Type, nil)
 		built.AppendRows(v, picked)
+		codec := vector.Codec{Types: block.Types()}
+		decoded, _ := codec.Decode(&arena, codec.Encode(&arena, nil, block.Take(nil, picked)))
 		marshalled, _ := v.MarshalBinary()
 		var unmarshalled vector.Vector
 		if err := unmarshalled.UnmarshalBinary(marshalled); err != nil {
@@ -35,7 +37,7 @@ func TestCopiesKeepValues(t *testing.T) {
 			"AppendRows": {built.Vector(), picked},
 			"Slice":      {v.Slice(&arena, from, v.Len).Clone(), all[from:]},
 			"Flatten":    {v.Flatten(&arena), all},
-			"Encode":     {vector.Decode(block.Take(nil, picked).Encode(&arena, nil), block.Types()).Columns[0], picked},
+			"Encode":     {decoded.Columns[0], picked},
 			"Marshal":    {&unmarshalled, all},
 		} {
 			if copied.Len != len(copied.rows) || !copied.Type.Equal(v.Type) {

@@ -94,6 +94,9 @@ func (c cutter) grow(node plan.Node) part {
 		}
 		n.Input = part{partial, first.cluster}.close()
 	case *plan.Sort:
+		if n.End() <= mostLeaders && n.Top == 0 && n.Keys[0].Descending && !n.Keys[0].NullsFirst {
+			markLeaders(first.node, n.Keys[0].Column, int(n.End()))
+		}
 		best := &plan.Sort{Unary: plan.Over(first.node), Keys: n.Keys, Range: plan.Range{Count: n.End()}, Top: n.Top, TopBy: n.TopBy}
 		if end := float64(n.End()); end < max(fewRows, min(c.large, plan.EstimateRows(first.node)/worthwhileShare)) {
 			n.Input = part{best, first.cluster}.close()
@@ -103,4 +106,25 @@ func (c cutter) grow(node plan.Node) part {
 		}
 	}
 	return part{node: node}
+}
+
+// mostLeaders is the largest limit for which the nodes try to agree on the groups that can meet it.
+const mostLeaders = 2000
+
+// markLeaders tells the exchange of an aggregation that only the groups with the largest values in a column are wanted,
+// if those are counts or sums.
+func markLeaders(node plan.Node, column expr.Column, count int) {
+	switch n := node.(type) {
+	case *plan.Project:
+		if e := n.Definitions()[column.ID]; e.Kind == expr.Ref {
+			markLeaders(n.Input, expr.Columns(e)[0], count)
+		}
+	case *plan.Aggregate:
+		call := slices.IndexFunc(n.Calls, func(call plan.AggregateCall) bool {
+			return call.Output.ID == column.ID && slices.Contains([]string{"count", "countIf", "sum", "sumIf"}, call.Name)
+		})
+		if exchange, exchanged := n.Input.(*plan.Exchange); exchanged && call >= 0 && count > 0 {
+			exchange.Leaders = &plan.Leaders{Call: call, Count: count}
+		}
+	}
 }

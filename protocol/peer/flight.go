@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/tls"
 	"encoding/json"
-	"fmt"
 	"math"
 	"time"
 
@@ -33,7 +32,7 @@ func init() {
 // Handler is a node, as its peers see it.
 type Handler interface {
 	Status() Status
-	// Serve runs one fragment. ctx ends if the initiator goes away.
+	// Serve runs the tasks of one stream. ctx ends if the other node goes away.
 	Serve(ctx context.Context, stream *Stream)
 }
 
@@ -46,7 +45,7 @@ type service struct {
 func NewServer(config *tls.Config, handler Handler) *grpc.Server {
 	server := grpc.NewServer(
 		grpc.Creds(credentials.NewTLS(config)), grpc.MaxRecvMsgSize(math.MaxInt32), grpc.ConnectionTimeout(10*time.Second),
-		grpc.InitialWindowSize(streamWindow), grpc.InitialConnWindowSize(linkWindow), grpc.WaitForHandlers(true),
+		grpc.InitialWindowSize(streamWindow), grpc.InitialConnWindowSize(linkWindow), grpc.WaitForHandlers(true), grpc.ForceServerCodecV2(codec),
 		grpc.KeepaliveParams(keepalive.ServerParameters{Time: 2 * time.Second, Timeout: 6 * time.Second}))
 	flight.RegisterFlightServiceServer(server, &service{handler: handler})
 	return server
@@ -62,7 +61,7 @@ func (s *service) DoAction(_ *flight.Action, results flight.FlightService_DoActi
 }
 
 func (s *service) DoExchange(exchange flight.FlightService_DoExchangeServer) error {
-	s.handler.Serve(exchange.Context(), newStream(exchange, func() error { return nil }))
+	s.handler.Serve(exchange.Context(), newStream(exchange))
 	return nil
 }
 
@@ -70,6 +69,7 @@ func (s *service) DoExchange(exchange flight.FlightService_DoExchangeServer) err
 type Client struct {
 	connection *grpc.ClientConn
 	flight     flightpb.FlightServiceClient
+	idle       chan *call
 }
 
 // NewClient returns a link to the peer port at an address.
@@ -77,11 +77,11 @@ func NewClient(address string, config *tls.Config) (*Client, error) {
 	connection, err := grpc.NewClient("passthrough:///"+address,
 		grpc.WithTransportCredentials(credentials.NewTLS(config)), grpc.WithNoProxy(), grpc.WithIdleTimeout(0),
 		grpc.WithInitialWindowSize(streamWindow), grpc.WithInitialConnWindowSize(linkWindow),
-		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(math.MaxInt32)))
+		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(math.MaxInt32), grpc.ForceCodecV2(codec)))
 	if err != nil {
 		return nil, err
 	}
-	return &Client{connection, flightpb.NewFlightServiceClient(connection)}, nil
+	return &Client{connection, flightpb.NewFlightServiceClient(connection), make(chan *call, idleCalls)}, nil
 }
 
 // Status checks the node's health.
@@ -100,14 +100,5 @@ func (c *Client) Status(ctx context.Context) (status Status, _ error) {
 	return status, err
 }
 
-// Open starts an exchange, which lasts until ctx ends.
-func (c *Client) Open(ctx context.Context) (*Stream, error) {
-	exchange, err := c.flight.DoExchange(ctx)
-	if err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrLink, err)
-	}
-	return newStream(exchange, exchange.CloseSend), nil
-}
-
-// Close fails every exchange on the link.
+// Close fails every task on the link.
 func (c *Client) Close() { _ = c.connection.Close() } // which fails only if it is closed already

@@ -1,7 +1,7 @@
 // Package peer is the link between nodes: Arrow Flight over gRPC, with mutual TLS.
 //
-// One DoExchange call runs one fragment on one worker. Each Flight message has a gob-encoded Message as its
-// metadata and, if it carries rows, a block in the engine's own layout as its body. That layout needs no conversion at
+// A DoExchange call runs one task at a time: a fragment, or a delivery between workers. Each Flight message has a
+// gob-encoded Message as its metadata and, if it carries rows, blocks in the engine's own layout as its body. That layout needs no conversion at
 // either end, and holds aggregate states, for which Arrow has no types.
 package peer
 
@@ -13,7 +13,7 @@ import (
 )
 
 // Version changes whenever plans, states or messages do. Nodes of different versions do not work together.
-const Version = 2
+const Version = 3
 
 // Status is a node's answer to a health check.
 type Status struct {
@@ -30,10 +30,10 @@ type Kind uint8
 // The messages of the initiator, and then those of the worker.
 const (
 	Start  Kind = iota // Fragment
-	Assign             // Split for Scan, or nil when there are no more
+	Assign             // Splits for Scan, which may be the Last
 	Commit             // publish what the fragment wrote
 
-	WantSplit   // for the scan whose number is Scan
+	WantSplits  // up to Count of them, for the scan whose number is Scan
 	Rows        // Body, from SplitID
 	SplitDone   // every row of SplitID has been sent
 	Done        // the fragment, or after Commit the publishing, has succeeded
@@ -42,6 +42,8 @@ const (
 
 	// Deliver opens a stream from one worker to another, for the Rows and then Done of the exchange named by Text.
 	Deliver
+	// Nominate precedes the rows of an exchange that has Leaders. Body has the hashes of keys, unless the worker Abstains.
+	Nominate
 )
 
 // NoSplit is the SplitID of rows that come from all the splits that the worker took, such as partial aggregates.
@@ -51,13 +53,18 @@ const NoSplit = -1
 type Message struct {
 	Kind     Kind
 	Fragment *Fragment
-	Split    *source.Split
-	SplitID  int
-	Scan     int
+	Splits   []source.Split
+	Last     bool
+	// PassedRows, with Assign, is the initiator's own count.
+	PassedRows int64
+	Count      int
+	SplitID    int
+	Scan       int
 	// Drained, with Done, says that the worker stopped taking splits before they ran out.
-	Drained bool
-	Code    fault.Code
-	Text    string
+	Drained  bool
+	Abstains bool
+	Code     fault.Code
+	Text     string
 	// Progress is the work done since the worker's last message.
 	Progress Progress
 	// Body travels beside the encoded message.

@@ -5,13 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"floegate/exec/expr"
 	"floegate/exec/fault"
+	"floegate/exec/memory"
 	"floegate/exec/operators"
 	"floegate/exec/query"
 	"floegate/exec/source"
@@ -79,13 +79,19 @@ func (a *attempt) consumer() operators.Consumer {
 	return operators.Counting(&a.rows, a.into)
 }
 
-func (a *attempt) nextSplit(ctx context.Context, scan int) (source.Split, error) {
-	return a.schedulers[scan].next(ctx, a.task.Index)
+// ownSupply is the Supply of the initiator's own attempt.
+type ownSupply struct {
+	*scheduler
+	node int
 }
+
+func (s ownSupply) Next(ctx context.Context) (source.Split, error) { return s.next(ctx, s.node) }
+func (ownSupply) Finished()                                        {}
 
 // runHere needs no link and holds nothing back: if this node is lost, so is the query.
 func (a *attempt) runHere(ctx context.Context) error {
-	x := &operators.Executor{Query: a.x.Query, Splits: a.nextSplit, WholeSplits: a.resumes}
+	x := &operators.Executor{Query: a.x.Query, WholeSplits: a.resumes}
+	x.Splits = func(scan int) operators.Supply { return ownSupply{a.schedulers[scan], a.task.Index} }
 	if a.staged = x; !a.resumes {
 		return a.node.runFragment(ctx, x, &a.task, a.consumer())
 	}
@@ -111,8 +117,9 @@ func (a *attempt) cannotResume() error {
 
 func (a *attempt) runThere(ctx context.Context, emit vector.Emit) error {
 	link, cut := context.WithCancel(context.WithoutCancel(ctx))
-	stream, err := a.worker.open(link)
-	if err != nil {
+	starting := context.AfterFunc(ctx, cut)
+	stream, err := a.worker.begin(link, peer.Message{Kind: peer.Start, Fragment: &a.task})
+	if starting(); err != nil {
 		cut()
 		return err
 	}
@@ -124,11 +131,11 @@ func (a *attempt) runThere(ctx context.Context, emit vector.Emit) error {
 		defer context.AfterFunc(ctx, cut)()
 		defer cut()
 	}
-	if err := stream.Send(peer.Message{Kind: peer.Start, Fragment: &a.task}); err != nil {
-		return err
-	}
 	if err := a.receive(ctx, remote, emit); err != nil {
 		return err
+	}
+	if !writes(a.fragment) {
+		stream.Finish()
 	}
 	if a.indivisible {
 		return nil
@@ -143,32 +150,36 @@ func (a *attempt) receive(ctx context.Context, remote *remoteFragment, emit vect
 	var assigning sync.WaitGroup
 	defer assigning.Wait()
 	defer fail(nil)
-	columns, seen := expr.Types(a.fragment.Columns()), map[int]int{}
+	codec, seen := vector.Codec{Types: expr.Types(a.fragment.Columns())}, map[int]int{}
+	var arena vector.Arena
+	defer arena.Release()
 	for err == nil {
 		var m peer.Message
 		if m, err = remote.receive(); err != nil {
 			return cmp.Or(context.Cause(ctx), err)
 		}
 		switch m.Kind {
-		case peer.WantSplit:
+		case peer.WantSplits:
 			assigning.Go(func() {
-				if err := a.assign(ctx, remote.stream, m.Scan); err != nil && !errors.Is(err, peer.ErrLink) && ctx.Err() == nil {
+				if err := a.assign(ctx, remote.stream, m); err != nil && !errors.Is(err, peer.ErrLink) && ctx.Err() == nil {
 					fail(err)
 					remote.stop()
 				}
 			})
 		case peer.Rows:
-			block, count := vector.Decode(m.Body, columns), seen[m.SplitID]
-			switch {
+			arena.Reset()
+			switch block, _ := codec.Decode(&arena, m.Body); {
 			case m.SplitID != peer.NoSplit:
+				count := seen[m.SplitID]
 				err = emit(a.resume(m.SplitID, &count, block))
 				seen[m.SplitID] = count
+				memory.Recycle(m.Body)
 			case a.resumes:
 				err = a.cannotResume()
-			case a.indivisible:
-				err = emit(block)
 			default:
-				err = a.held.Add(block)
+				if err = cmp.Or(a.held.AddEncoded(m.Body), a.x.Query.Memory.Check()); a.indivisible {
+					a.rows.Add(int64(block.Rows))
+				}
 			}
 		case peer.SplitDone:
 			a.schedulers[0].forget(a.task.Index, m.SplitID)
@@ -186,22 +197,19 @@ func (a *attempt) receive(ctx context.Context, remote *remoteFragment, emit vect
 	return err
 }
 
-func (a *attempt) assign(ctx context.Context, stream *peer.Stream, scan int) (err error) {
+func (a *attempt) assign(ctx context.Context, stream *peer.Task, request peer.Message) (err error) {
 	defer fault.Recover(&err)
-	split, err := a.nextSplit(ctx, scan)
-	if errors.Is(err, io.EOF) {
-		return stream.Send(peer.Message{Kind: peer.Assign, Scan: scan})
-	}
+	splits, last, err := a.schedulers[request.Scan].some(ctx, a.task.Index, request.Count)
 	if err != nil {
 		return err
 	}
-	return stream.Send(peer.Message{Kind: peer.Assign, Scan: scan, Split: &split})
+	return stream.Send(peer.Message{Kind: peer.Assign, Scan: request.Scan, Splits: splits, Last: last, PassedRows: a.x.Query.Progress.PassedRows.Load()})
 }
 
 // remoteFragment is the initiator's end of a worker's stream. For an export it outlives the attempt, as staged output.
 type remoteFragment struct {
 	worker   worker
-	stream   *peer.Stream
+	stream   *peer.Task
 	cut      context.CancelFunc
 	progress *query.Progress
 }

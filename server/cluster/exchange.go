@@ -1,17 +1,19 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"math/bits"
 	"slices"
+	"sync"
 
 	"floegate/exec/expr"
-	"floegate/exec/fault"
 	"floegate/exec/hashing"
+	"floegate/exec/memory"
 	"floegate/exec/operators"
 	"floegate/exec/plan"
-	"floegate/exec/types"
 	"floegate/exec/vector"
 	"floegate/protocol/peer"
 )
@@ -21,35 +23,6 @@ var errInterrupted = errors.New("a node of the round was lost")
 
 // exchangeSeed keeps a node's share of the keys spread over all of an operator's own partitions.
 const exchangeSeed = 1
-
-// inbox receives one node's share of one exchange. Whichever comes first, the fragment or a sender, creates it.
-type inbox struct {
-	users  int
-	ready  chan struct{} // closed once the fields below are set
-	ctx    context.Context
-	types  []*types.Type
-	spools chan *operators.Spool // one for each sender to take
-	done   chan error            // one result from each sender
-}
-
-// inbox returns the inbox of that name, and a function to call when done with it.
-func (n *Node) inbox(name string) (*inbox, func()) {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	box := n.inboxes[name]
-	if box == nil {
-		box = &inbox{ready: make(chan struct{})}
-		n.inboxes[name] = box
-	}
-	box.users++
-	return box, func() {
-		n.mu.Lock()
-		defer n.mu.Unlock()
-		if box.users--; box.users == 0 {
-			delete(n.inboxes, name)
-		}
-	}
-}
 
 // runFragment runs this node's part. Every exchange is completed before anything reads from it, innermost first, so
 // all nodes take part in all of them in the same order, whatever their operators later skip.
@@ -63,7 +36,7 @@ func (n *Node) runFragment(ctx context.Context, x *operators.Executor, task *pee
 	x.Received = map[*plan.Exchange][]*operators.Spool{}
 	for i, exchange := range slices.Backward(exchanges) {
 		for range task.Addresses {
-			spool := x.NewSpool(expr.Types(exchange.Columns()), len(task.Addresses))
+			spool := x.NewSpool(exchange.Columns(), len(task.Addresses))
 			defer spool.Close()
 			x.Received[exchange] = append(x.Received[exchange], spool)
 		}
@@ -86,104 +59,118 @@ func fromPeer(err error) error {
 	return err
 }
 
+// exchanging is one node's part in one exchange.
+type exchanging struct {
+	*plan.Exchange
+	x   *operators.Executor
+	box *inbox
+	// others are the deliveries to the other nodes, and ships take the rows of every node, in the round's order.
+	others []*peer.Task
+	ships  []func(body []byte) error
+
+	mu      sync.Mutex
+	parcels []*operators.Parcel
+}
+
 // exchange sends every other node its share of the input's rows, and waits for this node's.
 func (n *Node) exchange(ctx context.Context, x *operators.Executor, task *peer.Fragment, node *plan.Exchange, name string) error {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
 	box, leave := n.inbox(name)
 	defer leave()
-	spools, senders := x.Received[node], len(task.Addresses)-1
-	box.ctx, box.types = ctx, expr.Types(node.Columns())
-	box.spools, box.done = make(chan *operators.Spool, senders), make(chan error, senders)
-	for _, spool := range spools[1:] {
-		box.spools <- spool
-	}
-	close(box.ready)
-	streams := make([]*peer.Stream, len(task.Addresses))
+	spools := x.Received[node]
+	box.open(ctx, spools[1:])
+	defer box.fail(nil)
+	e := &exchanging{Exchange: node, x: x, box: box}
 	for i, address := range task.Addresses {
-		if i == task.Index {
-			continue
+		ship := spools[0].AddEncoded
+		if i != task.Index {
+			other, err := n.memberAt(address).begin(box.ctx, peer.Message{Kind: peer.Deliver, Text: name})
+			if err != nil {
+				return cmp.Or(context.Cause(box.ctx), fromPeer(err))
+			}
+			e.others, ship = append(e.others, other), func(body []byte) error { return other.Send(peer.Message{Kind: peer.Rows, Body: body}) }
 		}
-		var err error
-		if streams[i], err = n.memberAt(address).open(ctx); err == nil {
-			err = streams[i].Send(peer.Message{Kind: peer.Deliver, Text: name})
-		}
-		if err != nil {
-			return fromPeer(err)
-		}
+		e.ships = append(e.ships, ship)
 	}
-	err := x.Run(ctx, node.Input, func(w *operators.Worker) (vector.Emit, error) { return divide(x, w, node, streams, spools[0]) })
-	streams = slices.Delete(streams, task.Index, task.Index+1)
-	for i := 0; i < senders && err == nil; i++ {
-		err = fromPeer(streams[i].Send(peer.Message{Kind: peer.Done}))
+	err := e.send()
+	if err == nil {
+		err = e.finish()
 	}
-	for i := 0; i < senders && err == nil; i++ {
-		select {
-		case err = <-box.done:
-		case <-ctx.Done():
-			err = context.Cause(ctx)
-		}
+	return cmp.Or(context.Cause(box.ctx), fromPeer(err))
+}
+
+func (e *exchanging) send() (err error) {
+	if e.Leaders != nil {
+		err = e.x.RunLeaders(e.box.ctx, e.Exchange, len(e.ships), e.poll, e.divide)
+	} else {
+		err = e.x.Run(e.box.ctx, e.Input, e.divide)
 	}
-	// Leaving cuts the streams, so each receiver must first have read all of its own.
-	for i := 0; i < senders && err == nil; i++ {
-		var m peer.Message
-		if m, err = streams[i].Receive(); err == nil && m.Kind != peer.Done {
-			err = peer.ErrLink // that node reports the cause itself
-		}
-		err = fromPeer(err)
+	for i := 0; i < len(e.parcels) && err == nil; i++ {
+		err = e.parcels[i].Flush()
 	}
 	return err
 }
 
-// divide returns a lane that sends each row to the stream that its keys' hash names, or keeps it where that is nil.
-func divide(x *operators.Executor, w *operators.Worker, node *plan.Exchange, streams []*peer.Stream, own *operators.Spool) (vector.Emit, error) {
-	program, err := expr.Compile(x.Query, node.Columns(), node.Keys...)
-	arena := w.Arena()
-	var body []byte
+// tell sends a message to every other node, and returns theirs.
+func (e *exchanging) tell(m peer.Message, replies <-chan peer.Message) ([]peer.Message, error) {
+	body := m.Body
+	for _, other := range e.others {
+		m.Body = slices.Clone(body)
+		if err := other.Send(m); err != nil {
+			return nil, err
+		}
+	}
+	return e.box.await(replies)
+}
+
+// finish waits until every node has read all its rows, since leaving would cut the streams.
+func (e *exchanging) finish() error {
+	if _, err := e.tell(peer.Message{Kind: peer.Done}, e.box.done); err != nil {
+		return err
+	}
+	for _, other := range e.others {
+		if _, err := other.Receive(); err != nil {
+			return err
+		}
+		other.Finish()
+	}
+	return nil
+}
+
+// poll implements operators.Poll.
+func (e *exchanging) poll(nominees []uint64) ([]uint64, error) {
+	others, err := e.tell(peer.Message{Kind: peer.Nominate, Abstains: nominees == nil, Body: memory.Cast[byte](nominees)}, e.box.nominations)
+	for _, m := range others {
+		if nominees == nil || m.Abstains {
+			return nil, nil
+		}
+		nominees = append(nominees, memory.Cast[uint64](m.Body)...)
+	}
+	return nominees, err
+}
+
+// laneBuffer is about how much one lane holds back, for all nodes together.
+const laneBuffer = 4 * operators.LargestParcel
+
+// divide returns a lane that sends each row to the node that its keys' hash names.
+func (e *exchanging) divide(w *operators.Worker) (vector.Emit, error) {
+	program, err := expr.Compile(e.x.Query, e.Columns(), e.Keys...)
+	arena, parcels := w.Arena(), make([]*operators.Parcel, len(e.ships))
+	for i, ship := range e.ships {
+		parcels[i] = &operators.Parcel{Size: min(laneBuffer>>bits.Len(uint(len(parcels))), operators.LargestParcel), Ship: ship}
+	}
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.parcels = append(e.parcels, parcels...)
 	return func(block vector.Block) error {
 		arena.Reset()
 		keys, err := program.Run(arena, block)
 		if err != nil {
 			return err
 		}
-		rows, offsets := hashing.Partition(arena, hashing.Hash(arena, keys.Columns, exchangeSeed), len(streams))
-		for i := 0; i < len(streams) && err == nil; i++ {
-			switch share := block.Take(arena, rows[offsets[i]:offsets[i+1]]); {
-			case share.Rows == 0:
-			case streams[i] == nil:
-				err = own.Add(share)
-			default:
-				body = share.Encode(arena, body[:0])
-				err = fromPeer(streams[i].Send(peer.Message{Kind: peer.Rows, Body: body}))
-			}
+		rows, offsets := hashing.Partition(arena, hashing.Hash(arena, keys.Columns, exchangeSeed), len(parcels))
+		for i := 0; i < len(parcels) && err == nil; i++ {
+			err = parcels[i].Add(arena, block.Take(arena, rows[offsets[i]:offsets[i+1]]))
 		}
 		return err
 	}, err
-}
-
-// receiveRows serves another worker's Deliver.
-func (n *Node) receiveRows(ctx context.Context, name string, stream *peer.Stream) (err error) {
-	defer fault.Recover(&err)
-	box, leave := n.inbox(name)
-	defer leave()
-	select {
-	case <-box.ready:
-	case <-ctx.Done():
-		return nil
-	}
-	spool := <-box.spools
-	defer func() { box.done <- fromPeer(err) }()
-	for box.ctx.Err() == nil {
-		m, err := stream.Receive()
-		if err != nil {
-			return err
-		}
-		if m.Kind == peer.Done {
-			return stream.Send(m)
-		}
-		if err := spool.Add(vector.Decode(m.Body, box.types)); err != nil {
-			return err
-		}
-	}
-	return peer.ErrLink
 }

@@ -99,10 +99,11 @@ func (g *gathering) workers(ctx context.Context) ([]worker, error) {
 	return g.node.workers(ctx, g.gather.Cluster, g.x.Query.Settings.ObjectStorageMaxNodes, g.lost)
 }
 
-// needed leaves out the workers that own none of a small scan's splits. Those that it lists wait in again.
+// needed leaves out the workers that own none of a small scan's splits. Those that it lists wait in again. Answers from
+// statistics are not worth sending anywhere, unless the query may ask which node has them.
 func (g *gathering) needed(ctx context.Context, workers []worker) (owners []worker, _ error) {
-	seeds := seedsOf(addressesOf(workers))
-	for len(owners) < len(workers) && len(g.again) <= len(workers) {
+	seeds, anywhere := seedsOf(addressesOf(workers)), everywhere(g.fragment, isPure)
+	for toRead := 0; len(owners) < len(workers) && toRead <= len(workers) && len(g.again) < lookAhead; {
 		split, err := g.lists[0](ctx)
 		switch {
 		case errors.Is(err, io.EOF) && owners != nil:
@@ -113,7 +114,10 @@ func (g *gathering) needed(ctx context.Context, workers []worker) (owners []work
 		case err != nil:
 			return nil, err
 		}
-		if g.again = append(g.again, split); split.Affinity == "" {
+		if g.again = append(g.again, split); split.Answered && anywhere {
+			continue
+		}
+		if toRead++; split.Affinity == "" {
 			break
 		}
 		if owner := workers[ownerOf(split.Affinity, seeds)]; !slices.Contains(owners, owner) {
@@ -179,14 +183,27 @@ func streams(fragment plan.Node) bool {
 	if project, isProject := fragment.(*plan.Project); isProject {
 		return streams(project.Input)
 	}
-	return repeats(fragment)
+	return everywhere(fragment, func(node plan.Node) bool {
+		switch node.(type) {
+		case *plan.Scan, *plan.Filter, *plan.Project, *plan.Join, *plan.ArrayJoin:
+			return isPure(node)
+		}
+		return false
+	})
 }
 
-func repeats(node plan.Node) bool {
+// everywhere reports whether a test holds for a node and for the line of first inputs below it.
+func everywhere(node plan.Node, test func(plan.Node) bool) bool {
+	inputs := node.Inputs()
+	return test(node) && (len(inputs) == 0 || everywhere(*inputs[0], test))
+}
+
+// isPure reports whether a node of a fragment computes the same wherever and however often it runs.
+func isPure(node plan.Node) bool {
 	var exprs []*expr.Expr
 	switch n := node.(type) {
 	case *plan.Scan:
-		return pure(n.Filter)
+		exprs = n.Filter
 	case *plan.Filter:
 		exprs = n.Conditions
 	case *plan.Project:
@@ -194,14 +211,7 @@ func repeats(node plan.Node) bool {
 	case *plan.Join:
 		left, right := n.SideKeys()
 		exprs = slices.Concat(left, right, n.Residual)
-	case *plan.ArrayJoin:
-	default:
-		return false
 	}
-	return pure(exprs) && repeats(*node.Inputs()[0])
-}
-
-func pure(exprs []*expr.Expr) bool {
 	return !slices.ContainsFunc(exprs, func(e *expr.Expr) bool { return !e.IsPure() })
 }
 
@@ -217,7 +227,7 @@ func (g *gathering) round(ctx context.Context, workers []worker) (done bool, _ e
 	attempts, resumes := make([]*attempt, len(workers)), len(g.delivered) > 0
 	for i, w := range workers {
 		a := &attempt{gathering: g, worker: w, task: template, schedulers: schedulers, resumes: resumes}
-		a.task.Index, a.held, attempts[i] = i, g.x.NewSpool(expr.Types(g.fragment.Columns()), len(workers)), a
+		a.task.Index, a.held, attempts[i] = i, g.x.NewSpool(g.fragment.Columns(), len(workers)), a
 		defer a.close()
 		group.Go(func() error { return a.run(running) })
 	}

@@ -150,12 +150,12 @@ func (m *member) link() *peer.Client {
 	return m.client
 }
 
-func (m *member) open(ctx context.Context) (*peer.Stream, error) {
+func (m *member) begin(ctx context.Context, first peer.Message) (*peer.Task, error) {
 	client := m.link()
 	if client == nil {
 		return nil, peer.ErrLink
 	}
-	return client.Open(ctx)
+	return client.Begin(ctx, first)
 }
 
 // memberAt returns the member at an address that another node has named, and watches it until it is down.

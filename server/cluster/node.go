@@ -44,11 +44,13 @@ type Node struct {
 	config   Config
 	instance string
 	// ctx carries the node's environment, and ends when it closes.
-	ctx      context.Context
-	stop     context.CancelFunc
+	ctx  context.Context
+	stop context.CancelFunc
+	// leaving ends when the node is to serve no further task.
+	leaving  context.Context
+	leave    context.CancelFunc
 	server   *grpc.Server
 	draining atomic.Bool
-	serving  atomic.Int64
 	running  sync.WaitGroup
 
 	mu       sync.Mutex
@@ -73,6 +75,7 @@ func Start(ctx context.Context, config Config) (_ *Node, err error) {
 	}
 	n := &Node{config: config, instance: rand.Text(), clusters: map[string][]*member{}, members: map[string]*member{}, inboxes: map[string]*inbox{}}
 	n.ctx, n.stop = context.WithCancel(context.WithoutCancel(ctx))
+	n.leaving, n.leave = context.WithCancel(n.ctx)
 	n.server = peer.NewServer(config.TLS, n)
 	n.running.Go(func() {
 		if err := n.server.Serve(listener); err != nil && n.ctx.Err() == nil {
@@ -92,12 +95,10 @@ func (n *Node) Status() peer.Status {
 // SetDraining makes the node finish the splits that it has and take no more, or undoes that.
 func (n *Node) SetDraining(draining bool) { n.draining.Store(draining) }
 
-// Serving returns how many fragments the node is running for others.
-func (n *Node) Serving() int { return int(n.serving.Load()) }
-
 // Drain stops taking splits, and waits until the running fragments have finished or ctx ends.
 func (n *Node) Drain(ctx context.Context) {
 	n.SetDraining(true)
+	n.leave()
 	defer context.AfterFunc(ctx, n.server.Stop)()
 	n.server.GracefulStop()
 }

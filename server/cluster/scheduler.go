@@ -17,8 +17,9 @@ const (
 	// Splits are listed at most this far ahead for each node, so that a LIMIT does not list a whole table.
 	lookAhead = 256
 	// A node that has run out waits before it takes another's splits, which that one may have cached and so read many
-	// times faster: for as long as it took over patientSplits of its own, and at least leastPatience.
-	patientSplits, leastPatience = 4, 25 * time.Millisecond
+	// times faster: for as long as it took over patientSplits of its own, as long as the split would take at uncachedRow
+	// a row, and at least leastPatience.
+	patientSplits, uncachedRow, leastPatience = 4, 100 * time.Nanosecond, 25 * time.Millisecond
 	// It waits this long for a node that has not asked for anything yet.
 	startGrace = 500 * time.Millisecond
 )
@@ -45,7 +46,7 @@ type queue struct {
 	taken       []source.Split
 	given       int
 	asked, gone bool
-	stealsFrom  time.Time
+	idleSince   time.Time
 }
 
 // newScheduler lists under the round's context, and not that of the node that is asking. A listing that the loss of one
@@ -102,38 +103,59 @@ func (s *scheduler) next(ctx context.Context, node int) (source.Split, error) {
 	}
 }
 
-// try returns a split, an error, or how long to wait before trying again.
-func (s *scheduler) try(own *queue) (split source.Split, wait time.Duration, _ error) {
+// some returns what next would and then more of the node's own splits, up to count, and whether none is left.
+func (s *scheduler) some(ctx context.Context, node, count int) (splits []source.Split, last bool, _ error) {
+	first, err := s.next(ctx, node)
+	if errors.Is(err, io.EOF) {
+		return nil, true, nil
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	own.asked = true
+	own := s.queues[node]
+	for splits = append(splits, first); err == nil && len(splits) < count; {
+		if err = s.listFor(own); len(own.waiting) == 0 {
+			break
+		}
+		splits = append(splits, s.giveFirst(own))
+	}
+	return splits, s.exhausted && s.queued == 0, err
+}
+
+// listFor lists splits until a node has one waiting, or the others have enough.
+func (s *scheduler) listFor(own *queue) error {
 	for len(own.waiting) == 0 && !s.exhausted && s.queued < lookAhead*len(s.queues) {
 		split, err := s.nextListed()
 		if s.exhausted = errors.Is(err, io.EOF); err == nil {
 			owner := s.owner(split, own)
 			owner.waiting, s.queued = append(owner.waiting, split), s.queued+1
 		} else if !s.exhausted {
-			return split, 0, err
+			return err
 		}
+	}
+	s.announceIfEmpty()
+	return nil
+}
+
+// try returns a split, an error, or how long to wait before trying again.
+func (s *scheduler) try(own *queue) (split source.Split, wait time.Duration, _ error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	own.asked = true
+	if err := s.listFor(own); err != nil {
+		return split, 0, err
 	}
 	if len(own.waiting) > 0 {
-		split, own.waiting = own.waiting[0], own.waiting[1:]
-		return s.give(own, split), 0, nil
+		return s.giveFirst(own), 0, nil
 	}
 	if s.queued == 0 {
-		s.announceIfEmpty()
 		return split, 0, io.EOF
 	}
-	if own.stealsFrom.IsZero() {
-		own.stealsFrom = time.Now()
-		if s.cached {
-			own.stealsFrom = own.stealsFrom.Add(max(leastPatience, time.Since(s.started)*patientSplits/time.Duration(max(own.given, patientSplits))))
-		}
+	if own.idleSince.IsZero() {
+		own.idleSince = time.Now()
 	}
 	var victim *queue
 	for _, q := range s.queues {
-		open := q.gone || time.Since(own.stealsFrom) >= 0 && (q.asked || time.Since(s.started) >= startGrace)
-		if open && len(q.waiting) > 0 && (victim == nil || len(q.waiting) > len(victim.waiting)) {
+		if len(q.waiting) > 0 && s.maySteal(own, q) && (victim == nil || len(q.waiting) > len(victim.waiting)) {
 			victim = q
 		}
 	}
@@ -143,6 +165,15 @@ func (s *scheduler) try(own *queue) (split source.Split, wait time.Duration, _ e
 	last := len(victim.waiting) - 1
 	split, victim.waiting = victim.waiting[last], victim.waiting[:last]
 	return s.give(own, split), 0, nil
+}
+
+func (s *scheduler) maySteal(thief, victim *queue) bool {
+	var patience time.Duration
+	if s.cached {
+		own := thief.idleSince.Sub(s.started) * patientSplits / time.Duration(max(thief.given, patientSplits))
+		patience = max(leastPatience, own, time.Duration(victim.waiting[len(victim.waiting)-1].Rows)*uncachedRow)
+	}
+	return victim.gone || time.Since(thief.idleSince) >= patience && (victim.asked || time.Since(s.started) >= startGrace)
 }
 
 func (s *scheduler) nextListed() (split source.Split, _ error) {
@@ -157,6 +188,12 @@ func (s *scheduler) hasMore() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return !s.exhausted || s.queued > 0
+}
+
+func (s *scheduler) giveFirst(own *queue) source.Split {
+	split := own.waiting[0]
+	own.waiting = own.waiting[1:]
+	return s.give(own, split)
 }
 
 func (s *scheduler) give(own *queue, split source.Split) source.Split {

@@ -4,15 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io"
-	"sync"
 	"sync/atomic"
 
 	"floegate/exec/fault"
 	"floegate/exec/operators"
 	"floegate/exec/plan"
 	"floegate/exec/query"
-	"floegate/exec/source"
 	"floegate/exec/vector"
 	"floegate/protocol/peer"
 )
@@ -28,46 +25,80 @@ type serving struct {
 	supplies []*supply
 }
 
-// supply is where a scan's splits come from. It asks ahead, so that no worker waits for the round trip: for one split,
-// or for more if they prove quicker than that. No other node can take those.
-type supply struct {
-	mu              sync.Mutex
-	asked, received int
-	ahead           int
-	ended           bool
-	assigned        chan *source.Split
-}
-
-// The first splits are wanted all at once, by threads and prefetching, so they say nothing of their speed.
-const firstSplits, mostAhead = 16, 32
-
 // Serve implements peer.Handler.
 func (n *Node) Serve(link context.Context, stream *peer.Stream) {
 	ctx, cancel := context.WithCancel(n.ctx)
 	defer cancel()
 	defer context.AfterFunc(link, cancel)()
-	s := &serving{node: n, stream: stream, commit: make(chan struct{})}
-	start, err := stream.Receive()
-	switch {
-	case err != nil:
-	case start.Kind == peer.Deliver:
-		err = n.receiveRows(ctx, start.Text, stream)
-	default:
-		n.serving.Add(1)
-		defer n.serving.Add(-1)
-		plan.Walk(start.Fragment.Plan, func(node plan.Node) {
-			if _, isScan := node.(*plan.Scan); isScan {
-				s.supplies = append(s.supplies, &supply{ahead: 1, assigned: make(chan *source.Split, mostAhead)})
-			}
-		})
-		go s.listen(cancel)
-		err = s.run(ctx, start.Fragment)
+	busy := make(chan struct{}, 1)
+	go n.listen(ctx, cancel, stream, busy)
+	select {
+	case <-ctx.Done():
+	case <-n.leaving.Done():
 	}
-	if err == nil || ctx.Err() != nil || errors.Is(err, peer.ErrLink) {
+	busy <- struct{}{} // which waits for the running task, and lets no other begin
+}
+
+// listen starts a stream's tasks, each of which fills busy while it runs, and passes on their messages. It cancels them
+// when the stream ends or one fails.
+func (n *Node) listen(ctx context.Context, cancel context.CancelFunc, stream *peer.Stream, busy chan struct{}) {
+	defer cancel()
+	defer fault.Recover(new(error))
+	var s *serving
+	for {
+		m, err := stream.Receive()
+		if err != nil {
+			return
+		}
+		if m.Kind == peer.Start || m.Kind == peer.Deliver {
+			select {
+			case busy <- struct{}{}:
+			case <-ctx.Done():
+				return
+			}
+		}
+		switch m.Kind {
+		case peer.Start:
+			s = newServing(n, stream, m.Fragment)
+			go func(s *serving) {
+				if err := s.run(ctx, m.Fragment); err != nil {
+					s.report(ctx, err)
+					cancel()
+				}
+				<-busy
+			}(s)
+		case peer.Deliver:
+			err = n.receiveRows(ctx, m.Text, stream)
+			if <-busy; err != nil {
+				return // and this node's own fragment reports why
+			}
+		case peer.Commit:
+			close(s.commit)
+		default:
+			passed := &s.q.Progress.PassedRows
+			passed.Store(max(passed.Load(), m.PassedRows))
+			s.supplies[m.Scan].answers <- m
+		}
+	}
+}
+
+func newServing(n *Node, stream *peer.Stream, fragment *peer.Fragment) *serving {
+	s := &serving{node: n, stream: stream, commit: make(chan struct{})}
+	plan.Walk(fragment.Plan, func(node plan.Node) {
+		if _, isScan := node.(*plan.Scan); isScan {
+			scan := len(s.supplies)
+			s.supplies = append(s.supplies, &supply{answers: make(chan peer.Message, 1), ask: func(count int) (bool, error) { return s.ask(scan, count) }})
+		}
+	})
+	return s
+}
+
+func (s *serving) report(ctx context.Context, err error) {
+	if ctx.Err() != nil || errors.Is(err, peer.ErrLink) {
 		return // the initiator sees the link end, and runs the splits elsewhere if it still wants them
 	}
 	if coded, ok := errors.AsType[*fault.Error](err); ok && coded.Stack != nil {
-		n.config.Logger.Error("a fragment panicked", "error", err, "stack", string(coded.Stack))
+		s.node.config.Logger.Error("a fragment panicked", "error", err, "stack", string(coded.Stack))
 	}
 	failure := peer.Message{Kind: peer.Failed, Code: fault.CodeOf(err), Text: err.Error()}
 	if s.q != nil {
@@ -76,23 +107,7 @@ func (n *Node) Serve(link context.Context, stream *peer.Stream) {
 	if errors.Is(err, errInterrupted) {
 		failure.Kind = peer.Interrupted
 	}
-	_ = stream.Send(failure) // as above
-}
-
-// listen passes on the initiator's messages, and cancels the fragment when they end.
-func (s *serving) listen(cancel context.CancelFunc) {
-	defer cancel()
-	defer fault.Recover(new(error))
-	for {
-		switch m, err := s.stream.Receive(); {
-		case err != nil:
-			return
-		case m.Kind == peer.Commit:
-			close(s.commit)
-		default:
-			s.supplies[m.Scan].assigned <- m.Split
-		}
-	}
+	_ = s.stream.Send(failure) // as above
 }
 
 func (s *serving) send(m peer.Message) error {
@@ -106,7 +121,7 @@ func (s *serving) run(ctx context.Context, fragment *peer.Fragment) (err error) 
 		return err
 	}
 	defer s.q.Close()
-	x := &operators.Executor{Query: s.q, Splits: s.nextSplit, WholeSplits: fragment.WholeSplits}
+	x := &operators.Executor{Query: s.q, Splits: func(scan int) operators.Supply { return s.supplies[scan] }, WholeSplits: fragment.WholeSplits}
 	defer x.Abort()
 	err = s.node.runFragment(ctx, x, fragment, func(w *operators.Worker) (vector.Emit, error) { return s.newLane(w, fragment.WholeSplits), nil })
 	if err != nil {
@@ -127,39 +142,13 @@ func (s *serving) run(ctx context.Context, fragment *peer.Fragment) (err error) 
 	return s.send(done)
 }
 
-func (s *serving) nextSplit(ctx context.Context, scan int) (source.Split, error) {
-	supply := s.supplies[scan]
-	supply.mu.Lock()
-	defer supply.mu.Unlock()
-	if supply.received > firstSplits && len(supply.assigned) == 0 {
-		supply.ahead = min(2*supply.ahead, mostAhead)
-	}
-	err := s.ask(scan)
-	for err == nil && supply.received < supply.asked {
-		select {
-		case split := <-supply.assigned:
-			if supply.received++; split != nil {
-				return *split, s.ask(scan)
-			}
-			supply.ended = true // but answers come in any order
-		case <-ctx.Done():
-			err = context.Cause(ctx)
-		}
-	}
-	return source.Split{}, cmp.Or(err, io.EOF)
-}
-
-// ask requests splits until enough are on their way, unless the node is to take no more.
-func (s *serving) ask(scan int) (err error) {
-	supply := s.supplies[scan]
-	if !supply.ended && s.node.draining.Load() {
-		supply.ended = true
+// ask requests splits, unless the node is to take no more.
+func (s *serving) ask(scan, count int) (bool, error) {
+	if s.node.draining.Load() {
 		s.drained.Store(true)
+		return false, nil
 	}
-	for ; err == nil && !supply.ended && supply.asked-supply.received < supply.ahead; supply.asked++ {
-		err = s.send(peer.Message{Kind: peer.WantSplit, Scan: scan})
-	}
-	return err
+	return true, s.send(peer.Message{Kind: peer.WantSplits, Scan: scan, Count: count})
 }
 
 func (s *serving) newLane(w *operators.Worker, wholeSplits bool) vector.Emit {
@@ -168,11 +157,11 @@ func (s *serving) newLane(w *operators.Worker, wholeSplits bool) vector.Emit {
 		w.OnSplit = func(id int) { split = id }
 		w.AfterSplit = func() error { return s.send(peer.Message{Kind: peer.SplitDone, SplitID: split}) }
 	}
-	var body []byte
+	parcel := operators.Parcel{Size: 1 << 10, Ship: func(body []byte) error {
+		return s.send(peer.Message{Kind: peer.Rows, SplitID: split, Body: body})
+	}}
 	return func(block vector.Block) error {
 		arena.Reset()
-		s.q.Progress.PassedRows.Add(int64(block.Rows))
-		body = block.Encode(arena, body[:0])
-		return s.send(peer.Message{Kind: peer.Rows, SplitID: split, Body: body})
+		return cmp.Or(parcel.Add(arena, block), parcel.Flush())
 	}
 }

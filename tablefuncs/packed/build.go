@@ -1,7 +1,6 @@
 package packed
 
 import (
-	"math/bits"
 	"slices"
 	"unsafe"
 
@@ -72,7 +71,7 @@ func (p *packer) pack(s *segment, v *vector.Vector) {
 	s.typ, s.rows = p.typ, v.Len
 	if layout := p.typ.Layout(); !p.started && v.Len > 0 {
 		p.started = true
-		if layout == types.Bytes || p.shared != nil && layout.IsInteger() && narrowedVector(v.Unwrap(&p.arena)).width == 8 {
+		if layout == types.Bytes || p.shared != nil && layout.IsInteger() && v.Unwrap(&p.arena).Narrow(&p.arena).Width == 8 {
 			p.numbered = hashing.New([]*types.Type{p.typ}, p.scratch)
 		}
 	}
@@ -80,11 +79,11 @@ func (p *packer) pack(s *segment, v *vector.Vector) {
 	case v.Len == 0:
 		s.flat = v.Clone()
 	case p.numbered != nil:
-		s.narrow, p.coded = narrowed(p.numbered.Insert(&p.arena, []*vector.Vector{v}), nil), append(p.coded, s)
+		s.narrow, p.coded = p.narrowed(p.numbered.Insert(&p.arena, []*vector.Vector{v})), append(p.coded, s)
 	case p.typ.IsContainer():
 		v = v.Unwrap(&p.arena)
 		if p.typ.Layout() == types.List {
-			s.narrow = narrowed(v.Offsets, nil)
+			s.narrow = p.narrowed(v.Offsets)
 		}
 		s.children = make([]segment, len(p.children))
 		for i, child := range p.children {
@@ -100,20 +99,20 @@ const dictionaryGain = 4
 
 func (p *packer) packFixed(s *segment, v *vector.Vector) {
 	flat, width := v.Unwrap(&p.arena), p.typ.Layout().Width()
-	var integers narrow
+	var integers vector.Narrow
 	if p.typ.Layout().IsInteger() {
-		integers = narrowedVector(flat)
-		width = integers.width
+		integers = flat.Narrow(&p.arena)
+		width = integers.Width
 	}
 	switch {
-	case v.Encoding == vector.Dictionary && dictionaryGain*max(widthOf(uint64(v.Base.Len-1)), 1) <= width:
-		s.dictionary, s.narrow = v.Base, narrowed(v.Codes, nil)
+	case v.Encoding == vector.Dictionary && dictionaryGain*max(vector.WidthOf(uint64(v.Base.Len-1)), 1) <= width:
+		s.dictionary, s.narrow = v.Base, p.narrowed(v.Codes)
 	case !p.typ.Layout().IsInteger():
 		s.flat = flat.Clone()
 	case simd.Any(flat.Nulls):
-		s.narrow, s.nulls = integers, slices.Clone(flat.Nulls)
+		s.narrow, s.nulls = lasting(integers), slices.Clone(flat.Nulls)
 	default:
-		s.narrow = integers
+		s.narrow = lasting(integers)
 	}
 }
 
@@ -158,8 +157,8 @@ func (p *packer) share(entries *vector.Vector) bool {
 	for _, s := range p.coded {
 		p.arena.Reset()
 		codes := vector.Alloc[uint32](&p.arena, s.rows)
-		simd.Gather(codes, renumbered, widen[uint32](&p.arena, &s.narrow, 0, s.rows, nil))
-		s.narrow, s.shared = narrowed(codes, nil), p.shared
+		simd.Gather(codes, renumbered, s.narrow.Codes(&p.arena, 0, s.rows, nil))
+		s.narrow, s.shared = p.narrowed(codes), p.shared
 	}
 	return true
 }
@@ -185,7 +184,7 @@ func exactCopy(v *vector.Vector) *vector.Vector {
 }
 
 func (b *builder) sizeOf(s *segment) int {
-	size := int(unsafe.Sizeof(*s)) + len(s.data) + len(s.nulls)
+	size := int(unsafe.Sizeof(*s)) + len(s.narrow.Data) + len(s.nulls)
 	for _, v := range []*vector.Vector{s.flat, s.dictionary} {
 		if v != nil && !b.bases[v] {
 			b.bases[v] = true
@@ -198,48 +197,14 @@ func (b *builder) sizeOf(s *segment) int {
 	return size
 }
 
-func narrowedVector(v *vector.Vector) narrow {
-	switch v.Type.Layout() {
-	case types.U8, types.I8:
-		return narrow{width: 1, data: slices.Clone(v.Data[:v.Len])}
-	case types.U16, types.I16:
-		return narrowed(vector.Values[int16](v), v.Nulls)
-	case types.U32, types.I32:
-		return narrowed(vector.Values[int32](v), v.Nulls)
-	}
-	return narrowed(vector.Values[int64](v), v.Nulls)
-}
-
-// widthOf returns the bytes, 0 or a power of two, that hold a distance.
-func widthOf(distance uint64) int {
-	return [...]int{0, 1, 2, 4, 4, 8, 8, 8, 8}[(bits.Len64(distance)+7)/8]
-}
-
-// narrowed packs integers. The values under NULLs wrap into the range of the others.
-func narrowed[T types.Integer](values []T, nulls []uint8) narrow {
-	low, high := simd.MinMax(values)
-	if first := slices.Index(nulls, 0); first >= 0 {
-		low, high = values[first], values[first]
-		for row, value := range values {
-			if nulls[row] == 0 {
-				low, high = min(low, value), max(high, value)
-			}
-		}
-	}
-	n := narrow{base: uint64(low), width: widthOf(uint64(high) - uint64(low))}
-	if n.width == int(unsafe.Sizeof(low)) {
-		n.base = 0 // so that reading copies nothing
-	}
-	n.data = vector.Alloc[byte](nil, n.width*len(values))
-	switch n.width {
-	case 1:
-		simd.Widen(n.data, values, -uint8(n.base))
-	case 2:
-		simd.Widen(memory.Cast[uint16](n.data), values, -uint16(n.base))
-	case 4:
-		simd.Widen(memory.Cast[uint32](n.data), values, -uint32(n.base))
-	case 8:
-		simd.Widen(memory.Cast[uint64](n.data), values, -n.base)
-	}
+// lasting moves integers out of the arena.
+func lasting(n vector.Narrow) vector.Narrow {
+	data := vector.Alloc[byte](nil, len(n.Data))
+	copy(data, n.Data)
+	n.Data = data
 	return n
+}
+
+func (b *builder) narrowed(codes []uint32) vector.Narrow {
+	return lasting(vector.NewNarrow(&b.arena, codes, nil))
 }

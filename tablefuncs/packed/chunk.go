@@ -5,8 +5,6 @@
 package packed
 
 import (
-	"floegate/exec/memory"
-	"floegate/exec/simd"
 	"floegate/exec/types"
 	"floegate/exec/vector"
 )
@@ -24,21 +22,14 @@ type Chunk struct {
 
 // segment is one of: flat; integers; codes into a dictionary; a list's offsets and elements; a tuple's fields.
 type segment struct {
-	typ  *types.Type
-	rows int
-	flat *vector.Vector
-	narrow
+	typ        *types.Type
+	rows       int
+	flat       *vector.Vector
+	narrow     vector.Narrow
 	nulls      []uint8
 	dictionary *vector.Vector
 	shared     *Shared // in place of dictionary
 	children   []segment
-}
-
-// narrow holds integers as unsigned distances from base, of width bytes each. With a width of 0, all equal base.
-type narrow struct {
-	base  uint64
-	width int
-	data  []byte
 }
 
 // Size returns the chunk's bytes.
@@ -74,16 +65,16 @@ func (s *segment) read(a *vector.Arena, from, to int, selection []uint32) *vecto
 			whole.Children[i] = s.children[i].read(a, 0, s.children[i].rows, nil)
 		}
 		if s.typ.Layout() == types.List {
-			whole.Offsets = widen[uint32](a, &s.narrow, 0, s.rows+1, nil)
+			whole.Offsets = s.narrow.Codes(a, 0, s.rows+1, nil)
 		}
 	case s.shared != nil:
-		return vector.NewDictionary(a, s.shared.entries.Load(), widen[uint32](a, &s.narrow, from, to, selection))
+		return vector.NewDictionary(a, s.shared.entries.Load(), s.narrow.Codes(a, from, to, selection))
 	case s.dictionary != nil:
-		return vector.NewDictionary(a, s.dictionary, widen[uint32](a, &s.narrow, from, to, selection))
+		return vector.NewDictionary(a, s.dictionary, s.narrow.Codes(a, from, to, selection))
 	default:
-		v := a.Header(vector.Vector{Type: s.typ, Len: rows, Data: s.widenData(a, from, to, selection)})
+		v := a.Header(vector.Vector{Type: s.typ, Len: rows, Data: s.narrow.Bytes(a, s.typ.Layout().Width(), from, to, selection)})
 		if s.nulls != nil {
-			v.Nulls = pick(a, s.nulls[from:to], selection)
+			v.Nulls = vector.Pick(a, s.nulls[from:to], selection)
 		}
 		return v
 	}
@@ -91,53 +82,4 @@ func (s *segment) read(a *vector.Arena, from, to int, selection []uint32) *vecto
 		return whole.Take(a, selection)
 	}
 	return whole
-}
-
-func (s *segment) widenData(a *vector.Arena, from, to int, selection []uint32) []byte {
-	switch s.typ.Layout().Width() {
-	case 1:
-		return widen[uint8](a, &s.narrow, from, to, selection)
-	case 2:
-		return memory.Cast[byte](widen[uint16](a, &s.narrow, from, to, selection))
-	case 4:
-		return memory.Cast[byte](widen[uint32](a, &s.narrow, from, to, selection))
-	}
-	return memory.Cast[byte](widen[uint64](a, &s.narrow, from, to, selection))
-}
-
-func widen[To types.Integer](a *vector.Arena, n *narrow, from, to int, selection []uint32) []To {
-	switch n.width {
-	case 1:
-		return widenFrom[To](a, n, pick(a, n.data[from:to], selection))
-	case 2:
-		return widenFrom[To](a, n, pick(a, memory.Cast[uint16](n.data)[from:to], selection))
-	case 4:
-		return widenFrom[To](a, n, pick(a, memory.Cast[uint32](n.data)[from:to], selection))
-	case 8:
-		return widenFrom[To](a, n, pick(a, memory.Cast[uint64](n.data)[from:to], selection))
-	}
-	if selection != nil {
-		from, to = 0, len(selection)
-	}
-	out := vector.Alloc[To](a, to-from)
-	simd.Fill(out, To(n.base))
-	return out
-}
-
-func widenFrom[To, From types.Integer](a *vector.Arena, n *narrow, values []From) []To {
-	if same, ok := any(values).([]To); ok && n.base == 0 {
-		return same
-	}
-	out := vector.Alloc[To](a, len(values))
-	simd.Widen(out, values, To(n.base))
-	return out
-}
-
-func pick[T types.Integer](a *vector.Arena, values []T, selection []uint32) []T {
-	if selection == nil {
-		return values
-	}
-	out := vector.Alloc[T](a, len(selection))
-	simd.Gather(out, values, selection)
-	return out
 }

@@ -160,7 +160,7 @@ func (l *lister) Next(ctx context.Context) (source.Split, error) {
 	}
 	work := l.listed[0]
 	l.listed[0], l.listed = nil, l.listed[1:]
-	split := source.Split{Affinity: work.Path, Rows: work.estimate(), Work: work}
+	split := source.Split{Affinity: work.Path, Rows: work.estimate(), Answered: work.Answer != nil, Work: work}
 	if work.From > 0 {
 		split.Affinity += "#" + strconv.FormatInt(work.From, 10)
 	}

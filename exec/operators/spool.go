@@ -1,0 +1,196 @@
+package operators
+
+import (
+	"context"
+	"sync"
+
+	"floegate/exec/expr"
+	"floegate/exec/memory"
+	"floegate/exec/plan"
+	"floegate/exec/vector"
+)
+
+// Parcel encodes blocks one after another, into bodies of a size that suits a message or a write to disk.
+type Parcel struct {
+	Codec vector.Codec
+	// Size is a power of two.
+	Size int
+	// Ship takes each body that is full, and may recycle it.
+	Ship func(body []byte) error
+	body []byte
+}
+
+// LargestParcel spreads the cost of a message well enough.
+const LargestParcel = 256 << 10
+
+// Add encodes a block, and ships the body if another like it would not fit.
+func (p *Parcel) Add(a *vector.Arena, block vector.Block) error {
+	if block.Rows == 0 {
+		return nil
+	}
+	if p.body == nil {
+		p.body = memory.Take(p.Size)[:0]
+	}
+	before := len(p.body)
+	if p.body = p.Codec.Encode(a, p.body, block); len(p.body)+(len(p.body)-before)*5/4 < p.Size {
+		return nil
+	}
+	for len(p.body)-before > p.Size {
+		p.Size *= 2
+	}
+	return p.Flush()
+}
+
+// Flush ships the blocks that are left.
+func (p *Parcel) Flush() error {
+	body := p.body
+	if p.body = nil; body == nil {
+		return nil
+	}
+	return p.Ship(body)
+}
+
+// Spool holds encoded rows back, in order: in memory up to a budget, and on disk beyond it. Any goroutines may add to
+// it, and then one may read it.
+type Spool struct {
+	mu      sync.Mutex
+	open    Parcel
+	arena   vector.Arena
+	account *memory.Account
+	budget  int64
+	file    spillFile
+	spilled []spilledBody
+	bodies  [][]byte
+	size    int64
+	closed  bool
+
+	// reading is the body in hand, and unread the end of it.
+	reading, unread []byte
+}
+
+// NewSpool returns one of count spools that are filled at the same time.
+func (x *Executor) NewSpool(columns []expr.Column, count int) *Spool {
+	const enough = 256 << 20
+	s := &Spool{account: x.Query.Memory.Child(), budget: min(x.budget(), enough) / int64(count)}
+	s.open = Parcel{Codec: vector.Codec{Types: expr.Types(columns), Local: true}, Size: LargestParcel, Ship: s.keep}
+	return s
+}
+
+// Add copies a block.
+func (s *Spool) Add(block vector.Block) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.arena.Reset()
+	return s.open.Add(&s.arena, block)
+}
+
+// AddEncoded takes the encoding of some blocks, none of them empty.
+func (s *Spool) AddEncoded(body []byte) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err := s.open.Flush(); err != nil {
+		return err
+	}
+	return s.keep(body)
+}
+
+func (s *Spool) keep(body []byte) error {
+	if s.closed {
+		return context.Canceled
+	}
+	s.bodies, s.size = append(s.bodies, body), s.size+int64(len(body))
+	if s.account.Charge(cap(body)); s.account.Used() <= s.budget {
+		return nil
+	}
+	for len(s.bodies) > 0 {
+		spilled, err := s.file.write(s.bodies[0])
+		if err != nil {
+			return err
+		}
+		s.spilled = append(s.spilled, spilled)
+		memory.Recycle(s.takeBody())
+	}
+	return nil
+}
+
+func (s *Spool) takeBody() (body []byte) {
+	body, s.bodies[0], s.bodies = s.bodies[0], nil, s.bodies[1:]
+	s.account.Charge(-cap(body))
+	return body
+}
+
+// takeChunk removes the first block, which lasts until the next call. It has no rows if there is none.
+func (s *Spool) takeChunk(a *vector.Arena) (block vector.Block, err error) {
+	if len(s.unread) == 0 {
+		memory.Recycle(s.reading)
+		switch s.reading, err = nil, s.open.Flush(); {
+		case err == nil && len(s.spilled) > 0:
+			s.reading = memory.Take(s.spilled[0].size)
+			err, s.spilled = s.spilled[0].read(s.reading), s.spilled[1:]
+		case len(s.bodies) > 0:
+			s.reading = s.takeBody()
+		}
+		if err != nil || s.reading == nil {
+			return block, err
+		}
+		s.unread = s.reading
+	}
+	block, s.unread = s.open.Codec.Decode(a, s.unread)
+	return block, nil
+}
+
+// fewRows is the size below which blocks are joined before they are passed on, as the shares of many nodes are.
+const fewRows = 256
+
+// Drain emits the rows and empties the spool.
+func (s *Spool) Drain(emit vector.Emit) error {
+	var arena vector.Arena
+	defer arena.Release()
+	small := vector.NewBlockBuilder(s.open.Codec.Types, nil)
+	for {
+		arena.Reset()
+		block, err := s.takeChunk(&arena)
+		isSmall := 0 < block.Rows && block.Rows < fewRows && block.Size() < LargestParcel/64
+		if isSmall {
+			small.Append(block)
+		}
+		if err == nil && small.Rows > 0 && (!isSmall || small.Rows >= chunkRows/2) {
+			err = emit(small.Block())
+			small.Reset()
+		}
+		if err == nil && block.Rows > 0 && !isSmall {
+			err = emit(block)
+		}
+		if err != nil || block.Rows == 0 {
+			return err
+		}
+	}
+}
+
+// Close discards the rows, and refuses any that are still on their way.
+func (s *Spool) Close() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.closed, s.bodies = true, nil
+	s.account.Release()
+	s.arena.Release()
+	s.file.Close()
+}
+
+// DrainSpools is the source of the rows in some spools, which it reads in parallel.
+func (x *Executor) DrainSpools(ctx context.Context, spools []*Spool, into Consumer) error {
+	return x.eachPartition(ctx, len(spools), into, func(i int, emit vector.Emit) error { return spools[i].Drain(emit) })
+}
+
+// MergeSpools is the source of the rows that a Gather's nodes have each sent in its order.
+func (x *Executor) MergeSpools(ctx context.Context, spools []*Spool, node *plan.Gather, into Consumer) error {
+	account := x.Query.Memory.Child()
+	defer account.Release()
+	runs := make([]sortedRun, len(spools))
+	for i, spool := range spools {
+		runs[i] = spool
+	}
+	return x.Work(ctx, into, func(_ *Worker, emit vector.Emit) error {
+		return newOrdering(node.Columns(), node.Order).mergeRuns(x.Query, account, runs, plan.Range{Count: plan.Unlimited}, emit)
+	})
+}
