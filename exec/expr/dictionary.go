@@ -3,7 +3,6 @@ package expr
 import (
 	"slices"
 	"sync"
-	"sync/atomic"
 
 	"floegate/exec/simd"
 	"floegate/exec/vector"
@@ -69,17 +68,16 @@ func (n *node) repeatsEnough(codes []uint32) bool {
 type entriesJob struct {
 	bases  []*vector.Vector
 	pieces []*vector.Vector
-	taken  atomic.Int64
-	left   sync.WaitGroup
+	rows   *vector.Pieces
 	// result is nil if a piece has failed.
 	result func() *vector.Vector
 }
 
 func (n *node) newJob(entries int) *entriesJob {
-	job := &entriesJob{bases: slices.Clone(n.memo.bases), pieces: make([]*vector.Vector, (entries+vector.BlockRows-1)/vector.BlockRows)}
-	job.left.Add(len(job.pieces))
+	job := &entriesJob{bases: slices.Clone(n.memo.bases), rows: vector.NewPieces(entries)}
+	job.pieces = make([]*vector.Vector, job.rows.Len())
 	job.result = sync.OnceValue(func() *vector.Vector {
-		if job.left.Wait(); slices.Contains(job.pieces, nil) {
+		if slices.Contains(job.pieces, nil) {
 			return nil
 		}
 		if len(job.pieces) == 1 {
@@ -105,17 +103,11 @@ func (n *node) computeEntries(entries int) *vector.Vector {
 			return n.computeEntries(entries)
 		}
 	}
-	var arena vector.Arena
-	defer arena.Release()
-	for from := int(job.taken.Add(1)-1) * vector.BlockRows; from < entries; from = int(job.taken.Add(1)-1) * vector.BlockRows {
-		arena.Reset()
-		n.computePiece(&arena, job, from, min(from+vector.BlockRows, entries))
-	}
+	job.rows.Work(func(a *vector.Arena, from, to int) { n.computePiece(a, job, from, to) })
 	return job.result()
 }
 
 func (n *node) computePiece(a *vector.Arena, job *entriesJob, from, to int) {
-	defer job.left.Done()
 	args := make([]*vector.Vector, len(n.values))
 	for i, value := range n.values {
 		if value.Encoding == vector.Constant {

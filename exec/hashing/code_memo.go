@@ -2,6 +2,7 @@ package hashing
 
 import (
 	"slices"
+	"sync/atomic"
 
 	"floegate/exec/memory"
 	"floegate/exec/simd"
@@ -16,7 +17,10 @@ type codeMemo struct {
 	rowsSeen int
 	account  *memory.Account
 	// eager looks up all of a dictionary at once, which is faster, and possible where looking up adds nothing.
-	eager, complete bool
+	eager    bool
+	complete []uint32
+	// shared, if set, lets the cursors of a table do that once for a Distinct dictionary.
+	shared *atomic.Pointer[wholeBase]
 }
 
 const (
@@ -31,14 +35,16 @@ func (m *codeMemo) find(a *vector.Arena, keys []*vector.Vector, lookUp findFunc)
 	if !m.adopt(keys) {
 		return lookUp(a, keys)
 	}
-	if m.eager && !m.complete && len(keys) == 1 && 8*m.rowsSeen >= len(m.numbers) {
+	if m.eager && m.complete == nil && len(keys) == 1 && 8*m.rowsSeen >= len(m.numbers) {
 		m.lookUpAll(keys[0].Base, lookUp)
 	}
 	codes := combineCodes(a, keys)
 	ids, isUnknown := vector.Alloc[uint32](a, len(codes)), vector.Alloc[uint8](a, len(codes))
-	if simd.Gather(ids, m.numbers, codes); m.complete {
+	if m.complete != nil {
+		simd.Gather(ids, m.complete, codes)
 		return ids
 	}
+	simd.Gather(ids, m.numbers, codes)
 	if simd.InRange(isUnknown, ids, unknown, unknown); !simd.Any(isUnknown) {
 		return ids
 	}
@@ -58,15 +64,30 @@ func (m *codeMemo) find(a *vector.Arena, keys []*vector.Vector, lookUp findFunc)
 	return ids
 }
 
+// wholeBase is the numbers of all a dictionary's entries.
+type wholeBase struct {
+	base    *vector.Vector
+	numbers []uint32
+	rows    *vector.Pieces
+}
+
 func (m *codeMemo) lookUpAll(base *vector.Vector, lookUp findFunc) {
-	var arena vector.Arena
-	defer arena.Release()
-	for from := 0; from < len(m.numbers); from += vector.BlockRows {
-		arena.Reset()
-		piece := base.Slice(&arena, from, min(from+vector.BlockRows, len(m.numbers)))
-		copy(m.numbers[from:], lookUp(&arena, []*vector.Vector{piece}))
+	whole := &wholeBase{base, m.numbers, vector.NewPieces(len(m.numbers))}
+	if m.shared != nil && base.Distinct && base.Len > vector.BlockRows {
+		latest := m.shared.Load()
+		if latest == nil || latest.base != base {
+			whole.numbers = memory.Cast[uint32](memory.Take(4 * len(m.numbers)))
+			m.shared.CompareAndSwap(latest, whole)
+			latest = m.shared.Load()
+		}
+		if latest.base == base {
+			whole = latest
+		}
 	}
-	m.complete = true
+	whole.rows.Work(func(a *vector.Arena, from, to int) {
+		copy(whole.numbers[from:], lookUp(a, []*vector.Vector{base.Slice(a, from, to)}))
+	})
+	m.complete = whole.numbers
 }
 
 // adopt prepares for the keys' dictionaries, and reports whether they are worth remembering.
@@ -79,7 +100,7 @@ func (m *codeMemo) adopt(keys []*vector.Vector) bool {
 		combinations *= entries(key)
 	}
 	if !slices.EqualFunc(m.bases, keys, func(base, key *vector.Vector) bool { return base == key.Base }) {
-		m.bases, m.numbers, m.rowsSeen, m.complete = m.bases[:0], m.numbers[:0], 0, false
+		m.bases, m.numbers, m.rowsSeen, m.complete = m.bases[:0], m.numbers[:0], 0, nil
 		for _, key := range keys {
 			m.bases = append(m.bases, key.Base)
 		}

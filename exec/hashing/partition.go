@@ -3,6 +3,7 @@ package hashing
 import (
 	"github.com/zeebo/xxh3"
 
+	"floegate/exec/simd"
 	"floegate/exec/vector"
 )
 
@@ -58,8 +59,20 @@ func Partition(a *vector.Arena, hashes []uint64, count int) (rows, offsets []uin
 	for i, hash := range hashes {
 		ids[i] = uint32(hash >> 32 * uint64(count) >> 32)
 	}
-	return Bucket(a, ids, count)
+	if count > fewPartitions {
+		return Bucket(a, ids, count)
+	}
+	rows, offsets = vector.Alloc[uint32](a, len(ids)), vector.Zeros[uint32](a, count+1)
+	mask, selected := vector.Alloc[uint8](a, len(ids)), vector.Alloc[uint32](a, len(ids))
+	for id := range uint32(count) {
+		simd.InRange(mask, ids, id, id)
+		offsets[id+1] = offsets[id] + uint32(copy(rows[offsets[id]:], simd.Select(selected, mask)))
+	}
+	return rows, offsets
 }
+
+// fewPartitions is the count up to which a pass for each is faster than counters, which then wait for one another.
+const fewPartitions = 8
 
 // Bucket sorts row numbers by their ids, which are below count. Those of id i are rows[offsets[i]:offsets[i+1]],
 // in their original order.

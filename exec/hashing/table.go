@@ -8,6 +8,7 @@ package hashing
 import (
 	"math"
 	"slices"
+	"sync/atomic"
 
 	"floegate/exec/memory"
 	"floegate/exec/simd"
@@ -23,6 +24,7 @@ type Table struct {
 	steps    []step
 	account  *memory.Account
 	inserter *Cursor
+	lookedUp *atomic.Pointer[wholeBase] // once it is frozen
 }
 
 // step adds one column to the key.
@@ -107,6 +109,7 @@ func (t *Table) Expect(sizes []int) {
 
 // Freeze prepares a complete table for many look-ups, most of which may miss.
 func (t *Table) Freeze() {
+	t.lookedUp = new(atomic.Pointer[wholeBase])
 	for _, s := range t.steps {
 		if s.pairs != nil {
 			s.pairs.buildBloomFilter()
@@ -167,7 +170,9 @@ func (t *Table) Cursor() *Cursor { return t.newCursor(false) }
 
 func (t *Table) newCursor(inserts bool) *Cursor {
 	memo := codeMemo{account: t.account, eager: !inserts}
-	return &Cursor{t, inserts, memo, slices.Repeat([]codeMemo{memo}, len(t.steps)), make([]shortMemo, len(t.steps))}
+	whole := memo
+	whole.shared = t.lookedUp
+	return &Cursor{t, inserts, whole, slices.Repeat([]codeMemo{memo}, len(t.steps)), make([]shortMemo, len(t.steps))}
 }
 
 // Find returns the number of each row's key, or Missing.

@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	smallestPooled = 16 << 10
+	smallestPooled = 1 << 10
 	hugePage       = 2 << 20
 )
 

@@ -24,11 +24,13 @@ const (
 // aggregator is the state of an aggregation on all workers.
 type aggregator struct {
 	*aggregation
-	x       *Executor
-	parent  *memory.Account
-	file    *spillFile
-	budget  int64
-	workers lanes[*aggregateLane]
+	x      *Executor
+	parent *memory.Account
+	file   *spillFile
+	budget int64
+	// scattered is set if the groups are known to be many, and each to have few rows.
+	scattered bool
+	workers   lanes[*aggregateLane]
 }
 
 type aggregateLane struct {
@@ -47,6 +49,9 @@ func (x *Executor) aggregate(ctx context.Context, node *plan.Aggregate, into Con
 		return err
 	}
 	byValue := &aggregator{aggregation: g, x: x, parent: x.Query.Memory.Child(), file: new(spillFile), budget: x.budget()}
+	if exchange, isExchange := node.Input.(*plan.Exchange); isExchange {
+		byValue.scattered = x.Received[exchange].OwnRows.Load() > localGroups
+	}
 	defer byValue.parent.Release()
 	defer byValue.file.Close()
 	byCode := codedAggregator{byValue: byValue}
@@ -57,7 +62,11 @@ func (x *Executor) aggregate(ctx context.Context, node *plan.Aggregate, into Con
 }
 
 func (a *aggregator) newLane() *aggregateLane {
-	return a.workers.add(&aggregateLane{aggregator: a, local: a.newTable(a.parent)})
+	lane := &aggregateLane{aggregator: a, local: a.newTable(a.parent)}
+	if a.scattered && a.codes == 0 {
+		lane.startPartitions()
+	}
+	return a.workers.add(lane)
 }
 
 // serialMerge is the most groups, over all workers' tables but the first, that one goroutine merges.

@@ -84,7 +84,7 @@ func (c *codedAggregator) adopt(keys []*vector.Vector) {
 		node.Keys, codeTypes = node.Keys[:1], []*types.Type{types.Of(types.UInt64)}
 	}
 	v := c.byValue
-	c.byCode = &aggregator{x: v.x, parent: v.parent, file: v.file, budget: v.budget}
+	c.byCode = &aggregator{x: v.x, parent: v.parent, file: v.file, budget: v.budget, scattered: v.scattered}
 	if c.byCode.aggregation, c.err = bindAggregation(v.x.Query, &node, codeTypes); c.err != nil || len(keys) > 1 {
 		return
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"math/bits"
 	"slices"
 	"sync"
 
@@ -11,14 +12,13 @@ import (
 	"floegate/exec/hashing"
 	"floegate/exec/memory"
 	"floegate/exec/plan"
-	"floegate/exec/simd"
 	"floegate/exec/types"
 	"floegate/exec/vector"
 )
 
-// Poll gives the other nodes the hashes of the keys that this one nominates, and returns those of all. Nil abstains, and
+// Poll gives the other nodes the groups that this one nominates, and returns those of all, end to end. Nil abstains, and
 // comes back if any node does.
-type Poll func(nominees []uint64) ([]uint64, error)
+type Poll func(nominees []byte) ([]byte, error)
 
 // contest finds the groups that may have the largest totals, from one node's parts of those totals.
 //
@@ -27,9 +27,10 @@ type Poll func(nominees []uint64) ([]uint64, error)
 // last leader, and no leader is missed.
 type contest struct {
 	*plan.Leaders
-	bound       aggregates.Bound
-	keys        []int
-	part, nodes int
+	bound aggregates.Bound
+	// roughKeys are those that are quick to hash, if any are.
+	keys, roughKeys []int
+	part, nodes     int
 
 	mu sync.Mutex
 	// best holds every group whose part is above floor.
@@ -39,8 +40,11 @@ type contest struct {
 
 type contender struct {
 	part float64
-	hash uint64
+	nominee
 }
+
+// nominee is the hashes of a group's rough keys and of all.
+type nominee struct{ rough, whole uint64 }
 
 // A node nominates at most nomineesEach for each leader and node, and never more than mostNominees.
 const nomineesEach, mostNominees = 32, 1 << 16
@@ -50,6 +54,10 @@ func (x *Executor) RunLeaders(ctx context.Context, node *plan.Exchange, nodes in
 	partial := node.Input.(*plan.Aggregate)
 	call := partial.Calls[node.Leaders.Call]
 	c := &contest{Leaders: node.Leaders, keys: plan.Positions(partial.Columns(), partial.Keys), part: len(partial.Keys) + node.Leaders.Call, nodes: nodes, floor: -1}
+	c.roughKeys = slices.DeleteFunc(slices.Clone(c.keys), func(key int) bool { return partial.Keys[key].Type.Layout().Width() == 0 })
+	if len(c.roughKeys) == 0 {
+		c.roughKeys = c.keys
+	}
 	if c.bound, err = aggregates.Resolve(x.Query, call.Name, call.Params, call.ArgTypes); err != nil {
 		return err
 	}
@@ -69,51 +77,59 @@ func (x *Executor) RunLeaders(ctx context.Context, node *plan.Exchange, nodes in
 			return cmp.Or(c.enter(arena, scratch, block), spool.Add(block))
 		}, nil
 	})
-	var nominees []uint64
+	var nominees []byte
 	if err == nil {
-		nominees, err = poll(c.nominees())
+		nominees, err = poll(memory.Cast[byte](c.nominees()))
 	}
 	if err != nil {
 		return err
 	}
 	if nominees != nil {
-		into = c.keeping(nominees, account, into)
+		into = c.keeping(memory.Cast[nominee](nominees), into)
 	}
 	return x.DrainSpools(ctx, held.all, into)
 }
 
-func (c *contest) hashes(a *vector.Arena, block vector.Block) []uint64 {
-	return hashing.Hash(a, block.Pick(c.keys).Columns, 0)
-}
-
 // enter notes the best of a block's groups.
 func (c *contest) enter(a *vector.Arena, account *memory.Account, block vector.Block) error {
-	state, groups := c.bound.New(account), vector.Sequence(a, 0, block.Rows)
-	state.Resize(block.Rows)
-	if err := state.Merge(a, groups, block.Columns[c.part].Flatten(a)); err != nil {
-		return err
-	}
-	results, err := state.Result(a, groups)
+	totals, err := c.totals(a, account, block.Columns[c.part].Flatten(a))
 	if err != nil {
 		return err
 	}
-	parts := partsOf(a, results.Unwrap(a))
+	parts := partsOf(a, totals.Unwrap(a))
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	rows, largest := groups[:0], float64(math.MaxInt64/c.nodes/2) // so that no total wraps
+	rows, floor := vector.Alloc[uint32](a, len(parts))[:0], c.floor
+	largest := float64(math.MaxInt64 / c.nodes / 2) // so that no total wraps
 	for row, part := range parts {
-		if !(0 <= part && part < largest) {
-			c.floor = math.Inf(1)
-		} else if part > c.floor {
+		switch {
+		case 0 <= part && part <= floor:
+		case 0 <= part && part < largest:
 			rows = append(rows, uint32(row))
+		default:
+			c.floor = math.Inf(1)
 		}
 	}
-	for i, hash := range c.hashes(a, block.Take(a, rows)) {
-		if part := parts[rows[i]]; part > c.floor {
-			c.add(contender{part, hash})
+	block = block.Take(a, rows)
+	rough, whole := hashing.Hash(a, block.Pick(c.roughKeys).Columns, 0), hashing.Hash(a, block.Pick(c.keys).Columns, 0)
+	for i, row := range rows {
+		if parts[row] > c.floor {
+			c.add(contender{parts[row], nominee{rough[i], whole[i]}})
 		}
 	}
 	return nil
+}
+
+func (c *contest) totals(a *vector.Arena, account *memory.Account, states *vector.Vector) (*vector.Vector, error) {
+	if c.bound.Partial.Kind == types.UInt64 && c.bound.Type.Layout().Width() == 8 { // the state of a plain sum is the sum
+		return states.As(a, c.bound.Type), nil
+	}
+	state, groups := c.bound.New(account), vector.Sequence(a, 0, states.Len)
+	state.Resize(states.Len)
+	if err := state.Merge(a, groups, states); err != nil {
+		return nil, err
+	}
+	return state.Result(a, groups)
 }
 
 // partsOf returns totals as floats, with decimals unscaled and 0 for NULL.
@@ -150,9 +166,9 @@ func (c *contest) sort() {
 }
 
 // nominees returns nil if they are too many, as when all groups are much alike, or if a part is out of range.
-func (c *contest) nominees() []uint64 {
+func (c *contest) nominees() []nominee {
 	const rounding = 1 - 1e-9
-	share, hashes := 0.0, []uint64{}
+	share, nominees := 0.0, []nominee{}
 	if c.sort(); len(c.best) >= c.Count {
 		share = c.best[c.Count-1].part / float64(c.nodes) * rounding
 	}
@@ -161,29 +177,51 @@ func (c *contest) nominees() []uint64 {
 	}
 	for _, group := range c.best {
 		if group.part >= share {
-			hashes = append(hashes, group.hash)
+			nominees = append(nominees, group.nominee)
 		}
 	}
-	return hashes
+	return nominees
 }
 
-// keeping returns a consumer that passes on the nominated groups. Any other with such a hash is passed on by every node.
-func (c *contest) keeping(nominees []uint64, account *memory.Account, into Consumer) Consumer {
-	word := types.Of(types.UInt64)
-	table := hashing.New([]*types.Type{word}, account)
-	table.Insert(nil, []*vector.Vector{vector.Of(word, nominees...)})
-	table.Freeze()
+// keeping returns a consumer that passes on the nominated groups. Any other that passes does so on every node.
+func (c *contest) keeping(nominees []nominee, into Consumer) Consumer {
+	rough, whole := newSieve(len(nominees)), newSieve(len(nominees))
+	for _, n := range nominees {
+		rough.add(n.rough)
+		whole.add(n.whole)
+	}
 	return func(w *Worker) (vector.Emit, error) {
 		emit, err := into(w)
-		arena, cursor := w.Arena(), table.Cursor()
+		arena := w.Arena()
 		return func(block vector.Block) error {
 			arena.Reset()
-			missing := vector.Alloc[uint8](arena, block.Rows)
-			simd.InRange(missing, cursor.Find(arena, []*vector.Vector{vector.Of(word, c.hashes(arena, block)...)}), hashing.Missing, hashing.Missing)
-			if rows := vector.SelectZeros(arena, missing); len(rows) > 0 {
-				return emit(block.Take(arena, rows))
+			block = rough.sift(arena, block, c.roughKeys)
+			if block = whole.sift(arena, block, c.keys); block.Rows == 0 {
+				return nil
 			}
-			return nil
+			return emit(block)
 		}, err
 	}
+}
+
+// sieve has a bit for each range of hashes, and lets about one other key in a thousand through.
+type sieve struct {
+	bits  []uint64
+	shift int
+}
+
+func newSieve(keys int) sieve {
+	power := min(bits.Len(uint(keys))+10, 26)
+	return sieve{make([]uint64, 1<<power/64), 64 - power}
+}
+
+func (s sieve) add(hash uint64) { s.bits[hash>>s.shift/64] |= 1 << (hash >> s.shift % 64) }
+
+func (s sieve) sift(a *vector.Arena, block vector.Block, keys []int) vector.Block {
+	passes := vector.Alloc[uint8](a, block.Rows)
+	for row, hash := range hashing.Hash(a, block.Pick(keys).Columns, 0) {
+		hash >>= s.shift & 63
+		passes[row] = uint8(s.bits[hash/64] >> (hash % 64) & 1)
+	}
+	return block.Take(a, vector.Select(a, passes))
 }

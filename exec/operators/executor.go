@@ -27,8 +27,8 @@ type Executor struct {
 	Gather func(ctx context.Context, node *plan.Gather, into Consumer) error
 	// Splits supplies the splits of a fragment's scans, which have a Reader and no Table.
 	Splits func(scan int) Supply
-	// Received holds this node's share of each of a fragment's exchanges, one spool for each sender.
-	Received map[*plan.Exchange][]*Spool
+	// Received holds this node's share of each of a fragment's exchanges.
+	Received map[*plan.Exchange]*Share
 	// WholeSplits is passed on to those scans.
 	WholeSplits bool
 	// Rows, if not nil, receives a count of each node's output.
@@ -37,6 +37,14 @@ type Executor struct {
 	mu      sync.Mutex
 	runtime map[*plan.Scan][]*source.RuntimeFilter
 	staged  []Staged
+}
+
+// Share is one node's rows of an exchange.
+type Share struct {
+	// Spools has one for each sender, beginning with this node.
+	Spools []*Spool
+	// OwnRows counts those of the first.
+	OwnRows atomic.Int64
 }
 
 // Supply hands out this node's share of a scan's splits.
@@ -174,7 +182,7 @@ func (x *Executor) Run(ctx context.Context, node plan.Node, into Consumer) (err 
 	case *plan.Gather:
 		return x.Gather(ctx, node, into)
 	case *plan.Exchange:
-		return x.DrainSpools(ctx, x.Received[node], into)
+		return x.DrainSpools(ctx, x.Received[node].Spools, into)
 	case *plan.Union:
 		for _, branch := range node.Branches {
 			if err := x.Run(ctx, branch, into); err != nil {

@@ -61,7 +61,6 @@ type Spool struct {
 	file    spillFile
 	spilled []spilledBody
 	bodies  [][]byte
-	size    int64
 	closed  bool
 
 	// reading is the body in hand, and unread the end of it.
@@ -98,7 +97,7 @@ func (s *Spool) keep(body []byte) error {
 	if s.closed {
 		return context.Canceled
 	}
-	s.bodies, s.size = append(s.bodies, body), s.size+int64(len(body))
+	s.bodies = append(s.bodies, body)
 	if s.account.Charge(cap(body)); s.account.Used() <= s.budget {
 		return nil
 	}

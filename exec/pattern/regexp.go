@@ -18,7 +18,7 @@ import (
 
 // Regexp is a compiled expression in which a dot also matches a newline. It belongs to one goroutine.
 type Regexp struct {
-	source string
+	tree *syntax.Regexp
 	// start is nil if the machine cannot run the expression.
 	start                 *step
 	anchored, endAnchored bool
@@ -38,7 +38,7 @@ func Compile(expression string) (*Regexp, error) {
 	if err != nil {
 		return nil, fault.CannotCompileRegexp.Errorf("cannot compile the regular expression: %w", err)
 	}
-	r := &Regexp{source: tree.String(), required: requiredTexts(tree)}
+	r := &Regexp{tree: tree, required: requiredTexts(tree)}
 	r.onlyLiterals = r.required != nil && (plainLiteral(tree) != nil ||
 		tree.Op == syntax.OpAlternate && !slices.ContainsFunc(tree.Sub, func(part *syntax.Regexp) bool { return plainLiteral(part) == nil }))
 	r.machine.groups = make([]int, 2*tree.MaxCap()+2)
@@ -101,7 +101,8 @@ func (r *Regexp) findRun(text []byte, at int) []int {
 
 func (r *Regexp) findStandard(text []byte, from int) []int {
 	if r.standard == nil {
-		r.standard, r.afterByte = regexp.MustCompile(r.source), regexp.MustCompile("(?s:.)("+r.source+")")
+		source := r.tree.String() // which takes a millisecond for a negated class
+		r.standard, r.afterByte = regexp.MustCompile(source), regexp.MustCompile("(?s:.)("+source+")")
 	}
 	if from == 0 {
 		return r.standard.FindSubmatchIndex(text)

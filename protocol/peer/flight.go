@@ -44,8 +44,8 @@ type service struct {
 // NewServer returns the gRPC server of a node's peer port.
 func NewServer(config *tls.Config, handler Handler) *grpc.Server {
 	server := grpc.NewServer(
-		grpc.Creds(credentials.NewTLS(config)), grpc.MaxRecvMsgSize(math.MaxInt32), grpc.ConnectionTimeout(10*time.Second),
-		grpc.InitialWindowSize(streamWindow), grpc.InitialConnWindowSize(linkWindow), grpc.WaitForHandlers(true), grpc.ForceServerCodecV2(codec),
+		grpc.Creds(batchingTLS{credentials.NewTLS(config)}), grpc.MaxRecvMsgSize(math.MaxInt32), grpc.ConnectionTimeout(10*time.Second),
+		grpc.InitialWindowSize(streamWindow), grpc.InitialConnWindowSize(linkWindow), grpc.WaitForHandlers(true), grpc.WriteBufferSize(socketBuffer), grpc.ReadBufferSize(0), grpc.ForceServerCodecV2(codec),
 		grpc.KeepaliveParams(keepalive.ServerParameters{Time: 2 * time.Second, Timeout: 6 * time.Second}))
 	flight.RegisterFlightServiceServer(server, &service{handler: handler})
 	return server
@@ -75,7 +75,7 @@ type Client struct {
 // NewClient returns a link to the peer port at an address.
 func NewClient(address string, config *tls.Config) (*Client, error) {
 	connection, err := grpc.NewClient("passthrough:///"+address,
-		grpc.WithTransportCredentials(credentials.NewTLS(config)), grpc.WithNoProxy(), grpc.WithIdleTimeout(0),
+		grpc.WithTransportCredentials(batchingTLS{credentials.NewTLS(config)}), grpc.WithNoProxy(), grpc.WithWriteBufferSize(socketBuffer), grpc.WithReadBufferSize(0), grpc.WithIdleTimeout(0),
 		grpc.WithInitialWindowSize(streamWindow), grpc.WithInitialConnWindowSize(linkWindow),
 		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(math.MaxInt32), grpc.ForceCodecV2(codec)))
 	if err != nil {

@@ -11,7 +11,6 @@ import (
 
 	"floegate/exec/expr"
 	"floegate/exec/hashing"
-	"floegate/exec/memory"
 	"floegate/exec/operators"
 	"floegate/exec/plan"
 	"floegate/exec/vector"
@@ -33,12 +32,14 @@ func (n *Node) runFragment(ctx context.Context, x *operators.Executor, task *pee
 			exchanges = append(exchanges, exchange)
 		}
 	})
-	x.Received = map[*plan.Exchange][]*operators.Spool{}
+	x.Received = map[*plan.Exchange]*operators.Share{}
 	for i, exchange := range slices.Backward(exchanges) {
+		share := new(operators.Share)
+		x.Received[exchange] = share
 		for range task.Addresses {
 			spool := x.NewSpool(exchange.Columns(), len(task.Addresses))
 			defer spool.Close()
-			x.Received[exchange] = append(x.Received[exchange], spool)
+			share.Spools = append(share.Spools, spool)
 		}
 		if err := n.exchange(ctx, x, task, exchange, fmt.Sprint(task.Round, i)); errors.Is(err, errPeerLink) {
 			return fmt.Errorf("%w: %s", errInterrupted, err.Error())
@@ -64,6 +65,7 @@ type exchanging struct {
 	*plan.Exchange
 	x   *operators.Executor
 	box *inbox
+	own int
 	// others are the deliveries to the other nodes, and ships take the rows of every node, in the round's order.
 	others []*peer.Task
 	ships  []func(body []byte) error
@@ -76,10 +78,10 @@ type exchanging struct {
 func (n *Node) exchange(ctx context.Context, x *operators.Executor, task *peer.Fragment, node *plan.Exchange, name string) error {
 	box, leave := n.inbox(name)
 	defer leave()
-	spools := x.Received[node]
+	spools := x.Received[node].Spools
 	box.open(ctx, spools[1:])
 	defer box.fail(nil)
-	e := &exchanging{Exchange: node, x: x, box: box}
+	e := &exchanging{Exchange: node, x: x, box: box, own: task.Index}
 	for i, address := range task.Addresses {
 		ship := spools[0].AddEncoded
 		if i != task.Index {
@@ -137,13 +139,13 @@ func (e *exchanging) finish() error {
 }
 
 // poll implements operators.Poll.
-func (e *exchanging) poll(nominees []uint64) ([]uint64, error) {
-	others, err := e.tell(peer.Message{Kind: peer.Nominate, Abstains: nominees == nil, Body: memory.Cast[byte](nominees)}, e.box.nominations)
+func (e *exchanging) poll(nominees []byte) ([]byte, error) {
+	others, err := e.tell(peer.Message{Kind: peer.Nominate, Abstains: nominees == nil, Body: nominees}, e.box.nominations)
 	for _, m := range others {
 		if nominees == nil || m.Abstains {
 			return nil, nil
 		}
-		nominees = append(nominees, memory.Cast[uint64](m.Body)...)
+		nominees = append(nominees, m.Body...)
 	}
 	return nominees, err
 }
@@ -163,11 +165,18 @@ func (e *exchanging) divide(w *operators.Worker) (vector.Emit, error) {
 	e.parcels = append(e.parcels, parcels...)
 	return func(block vector.Block) error {
 		arena.Reset()
+		block.Columns = slices.Clone(block.Columns)
+		for i, column := range block.Columns {
+			if column.Encoding == vector.Dictionary && column.Base.Len > column.Len { // so that each value is fetched once
+				block.Columns[i] = column.Unwrap(arena)
+			}
+		}
 		keys, err := program.Run(arena, block)
 		if err != nil {
 			return err
 		}
 		rows, offsets := hashing.Partition(arena, hashing.Hash(arena, keys.Columns, exchangeSeed), len(parcels))
+		e.x.Received[e.Exchange].OwnRows.Add(int64(offsets[e.own+1] - offsets[e.own]))
 		for i := 0; i < len(parcels) && err == nil; i++ {
 			err = parcels[i].Add(arena, block.Take(arena, rows[offsets[i]:offsets[i+1]]))
 		}
