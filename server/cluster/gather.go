@@ -102,7 +102,7 @@ func (g *gathering) workers(ctx context.Context) ([]worker, error) {
 // needed leaves out the workers that own none of a small scan's splits. Those that it lists wait in again. Answers from
 // statistics are not worth sending anywhere, unless the query may ask which node has them.
 func (g *gathering) needed(ctx context.Context, workers []worker) (owners []worker, _ error) {
-	seeds, anywhere := seedsOf(addressesOf(workers)), everywhere(g.fragment, isPure)
+	nodes, anywhere := newPlacement(addressesOf(workers), &g.node.readers), everywhere(g.fragment, isPure)
 	for toRead := 0; len(owners) < len(workers) && toRead <= len(workers) && len(g.again) < lookAhead; {
 		split, err := g.lists[0](ctx)
 		switch {
@@ -120,8 +120,8 @@ func (g *gathering) needed(ctx context.Context, workers []worker) (owners []work
 		if toRead++; split.Affinity == "" {
 			break
 		}
-		if owner := workers[ownerOf(split.Affinity, seeds)]; !slices.Contains(owners, owner) {
-			owners = append(owners, owner)
+		if owner, _ := nodes.find(split.Affinity); !slices.Contains(owners, workers[owner]) {
+			owners = append(owners, workers[owner])
 		}
 	}
 	return workers, nil
@@ -221,7 +221,7 @@ func (g *gathering) round(ctx context.Context, workers []worker) (done bool, _ e
 	group, running := errgroup.WithContext(ctx)
 	schedulers := make([]*scheduler, len(g.lists))
 	for i, list := range g.lists {
-		schedulers[i] = newScheduler(running, g.again, list, template.Addresses, g.x.Query.Settings.UseDataCache) // only a fragment of one scan has any again
+		schedulers[i] = newScheduler(running, g.again, list, newPlacement(template.Addresses, &g.node.readers), g.x.Query.Settings.UseDataCache) // only a fragment of one scan has any again
 	}
 	g.again = nil
 	attempts, resumes := make([]*attempt, len(workers)), len(g.delivered) > 0

@@ -52,6 +52,7 @@ type Node struct {
 	server   *grpc.Server
 	draining atomic.Bool
 	running  sync.WaitGroup
+	readers  readers
 
 	mu       sync.Mutex
 	clusters map[string][]*member

@@ -8,26 +8,24 @@ import (
 	"sync"
 	"time"
 
-	"github.com/zeebo/xxh3"
-
 	"floegate/exec/source"
 )
 
 const (
 	// Splits are listed at most this far ahead for each node, so that a LIMIT does not list a whole table.
 	lookAhead = 256
-	// A node that has run out waits before it takes another's splits, which that one may have cached and so read many
-	// times faster: for as long as it took over patientSplits of its own, as long as the split would take at uncachedRow
-	// a row, and at least leastPatience.
-	patientSplits, uncachedRow, leastPatience = 4, 100 * time.Nanosecond, 25 * time.Millisecond
+	// A node that has run out takes another's splits, which that one may have cached and so read many times faster, only
+	// if they would last longer than patientSplits of its own, than one of them takes at uncachedRow a row, and than
+	// leastPatience. It is more patient by knownPatience where they are known to have been read there.
+	patientSplits, uncachedRow, leastPatience, knownPatience = 4, 100 * time.Nanosecond, 25 * time.Millisecond, 3
 	// It waits this long for a node that has not asked for anything yet.
 	startGrace = 500 * time.Millisecond
 )
 
-// scheduler hands out the splits of one round. Each waits in the queue of the node that rendezvous hashing names.
+// scheduler hands out the splits of one round. Each waits in the queue of the node that its placement names.
 type scheduler struct {
-	list    func() (source.Split, error)
-	seeds   []uint64
+	list func() (source.Split, error)
+	placement
 	started time.Time
 	// cached is set if the query uses the data cache.
 	cached bool
@@ -44,39 +42,20 @@ type scheduler struct {
 type queue struct {
 	waiting     []source.Split
 	taken       []source.Split
-	given       int
+	node, given int
 	asked, gone bool
-	idleSince   time.Time
+	lastGiven   time.Duration // since the start
 }
 
 // newScheduler lists under the round's context, and not that of the node that is asking. A listing that the loss of one
 // node had cut short could repeat or miss splits when the others went on with it.
-func newScheduler(round context.Context, again []source.Split, list splitList, addresses []string, cached bool) *scheduler {
-	s := &scheduler{again: again, seeds: seedsOf(addresses), cached: cached, started: time.Now(), emptied: make(chan struct{})}
+func newScheduler(round context.Context, again []source.Split, list splitList, nodes placement, cached bool) *scheduler {
+	s := &scheduler{again: again, placement: nodes, cached: cached, started: time.Now(), emptied: make(chan struct{})}
 	s.list = func() (source.Split, error) { return list(round) }
-	for range addresses {
-		s.queues = append(s.queues, new(queue))
+	for node := range nodes.seeds {
+		s.queues = append(s.queues, &queue{node: node})
 	}
 	return s
-}
-
-func seedsOf(addresses []string) []uint64 {
-	seeds := make([]uint64, len(addresses))
-	for i, address := range addresses {
-		seeds[i] = xxh3.HashString(address)
-	}
-	return seeds
-}
-
-// ownerOf returns the node with the highest hash for an affinity, which seldom changes as nodes come and go.
-func ownerOf(affinity string, seeds []uint64) (owner int) {
-	var highest uint64
-	for i, seed := range seeds {
-		if score := xxh3.HashStringSeed(affinity, seed); score >= highest {
-			owner, highest = i, score
-		}
-	}
-	return owner
 }
 
 // owner returns a split's queue. One that no node would have cached goes to whoever is asking.
@@ -84,7 +63,8 @@ func (s *scheduler) owner(split source.Split, asking *queue) *queue {
 	if split.Affinity == "" {
 		return asking
 	}
-	return s.queues[ownerOf(split.Affinity, s.seeds)]
+	node, _ := s.find(split.Affinity)
+	return s.queues[node]
 }
 
 // next returns a split for a node, or io.EOF.
@@ -150,9 +130,6 @@ func (s *scheduler) try(own *queue) (split source.Split, wait time.Duration, _ e
 	if s.queued == 0 {
 		return split, 0, io.EOF
 	}
-	if own.idleSince.IsZero() {
-		own.idleSince = time.Now()
-	}
 	var victim *queue
 	for _, q := range s.queues {
 		if len(q.waiting) > 0 && s.maySteal(own, q) && (victim == nil || len(q.waiting) > len(victim.waiting)) {
@@ -168,12 +145,22 @@ func (s *scheduler) try(own *queue) (split source.Split, wait time.Duration, _ e
 }
 
 func (s *scheduler) maySteal(thief, victim *queue) bool {
-	var patience time.Duration
-	if s.cached {
-		own := thief.idleSince.Sub(s.started) * patientSplits / time.Duration(max(thief.given, patientSplits))
-		patience = max(leastPatience, own, time.Duration(victim.waiting[len(victim.waiting)-1].Rows)*uncachedRow)
+	elapsed := time.Since(s.started)
+	switch {
+	case victim.gone:
+		return true
+	case !victim.asked && elapsed < startGrace:
+		return false
+	case !s.cached:
+		return true
 	}
-	return victim.gone || time.Since(thief.idleSince) >= patience && (victim.asked || time.Since(s.started) >= startGrace)
+	last := victim.waiting[len(victim.waiting)-1]
+	patience := max(leastPatience, time.Duration(last.Rows)*uncachedRow, patientSplits*elapsed/time.Duration(max(thief.given, 3*patientSplits)))
+	if _, known := s.find(last.Affinity); known {
+		patience *= knownPatience
+	}
+	pace, silence := elapsed/time.Duration(max(victim.given, 1)), elapsed-victim.lastGiven
+	return time.Duration(len(victim.waiting))*pace+silence >= patience
 }
 
 func (s *scheduler) nextListed() (split source.Split, _ error) {
@@ -198,6 +185,9 @@ func (s *scheduler) giveFirst(own *queue) source.Split {
 
 func (s *scheduler) give(own *queue, split source.Split) source.Split {
 	own.taken, own.given, s.queued = append(own.taken, split), own.given+1, s.queued-1
+	if own.lastGiven = time.Since(s.started); s.cached && split.Affinity != "" && !split.Answered {
+		s.note(split.Affinity, own.node)
+	}
 	s.announceIfEmpty()
 	return split
 }

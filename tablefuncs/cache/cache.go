@@ -200,6 +200,13 @@ func (c *Cache) Admits(key Key, size int64, doubtful bool) bool {
 	return false
 }
 
+// Refused reports whether Admits has turned a key away, and not admitted it since.
+func (c *Cache) Refused(key Key) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return !c.refused[key].IsZero()
+}
+
 // Load returns the key's value, building and keeping it if need be. Callers that want it meanwhile wait for that.
 func Load[V Value](ctx context.Context, c *Cache, key Key, build func() (V, error)) (value V, err error) {
 	if value, found := c.Get(key).(V); found {

@@ -14,6 +14,7 @@ import (
 // groupColumn is one column of a row group. With neither a constant nor a projection, it is the row number.
 type groupColumn struct {
 	group      *group
+	position   int
 	name       string
 	typ        *types.Type
 	constant   *vector.Vector
@@ -80,10 +81,26 @@ func (c *groupColumn) fillsCache(sparse bool) bool {
 		doubtful := sparse || stopsSoon || c.isDearToPack(size)
 		size += 2 * int64(c.group.rows)
 		dumps := s.q.Progress.PassedRows.Load() > dumpRows
-		c.fills = c.usesCache() && !dumps && size <= largestCached && s.caches.Data.Admits(c.key(), size, doubtful)
+		c.fills = c.usesCache() && !dumps && size <= largestCached && c.isAdmitted(size, doubtful)
 		c.fill = sync.OnceValues(func() (*packed.Chunk, error) { return cache.Load(s.ctx, s.caches.Data, c.key(), c.pack) })
 	})
 	return c.fills
+}
+
+// isAdmitted gives a doubtful chunk the benefit of one in the same scan that had been wanted before. So the few that are
+// new to a node, in a query that is not, do not slow two more of its runs.
+func (c *groupColumn) isAdmitted(size int64, doubtful bool) bool {
+	s := c.group.task.scanner
+	credit := &s.credit[c.position]
+	switch {
+	case !doubtful:
+	case s.caches.Data.Refused(c.key()):
+		credit.Add(1)
+	case credit.Load() > 0:
+		credit.Add(-1)
+		doubtful = false
+	}
+	return s.caches.Data.Admits(c.key(), size, doubtful)
 }
 
 func (c *groupColumn) pack() (*packed.Chunk, error) {

@@ -117,7 +117,7 @@ func (g *group) chooseColumns() {
 	t, s := g.task, g.task.scanner
 	g.columns = make([]*groupColumn, len(s.Columns))
 	for position, needed := range s.needs(g.conditions) {
-		c := &groupColumn{group: g, name: s.Columns[position].Name, typ: s.Columns[position].Type, constant: t.constants[position]}
+		c := &groupColumn{group: g, position: position, name: s.Columns[position].Name, typ: s.Columns[position].Type, constant: t.constants[position]}
 		if g.columns[position] = c; !needed || t.projections[position] == nil {
 			continue
 		}
