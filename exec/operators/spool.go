@@ -24,15 +24,17 @@ type Parcel struct {
 const LargestParcel = 256 << 10
 
 // Add encodes a block, and ships the body if another like it would not fit.
-func (p *Parcel) Add(a *vector.Arena, block vector.Block) error {
+func (p *Parcel) Add(block vector.Block) error {
 	if block.Rows == 0 {
 		return nil
 	}
 	if p.body == nil {
 		p.body = memory.Take(p.Size)[:0]
 	}
+	var arena vector.Arena
+	defer arena.Release()
 	before := len(p.body)
-	if p.body = p.Codec.Encode(a, p.body, block); len(p.body)+(len(p.body)-before)*5/4 < p.Size {
+	if p.body = p.Codec.Encode(&arena, p.body, block); len(p.body)+(len(p.body)-before)*5/4 < p.Size {
 		return nil
 	}
 	for len(p.body)-before > p.Size {
@@ -55,7 +57,6 @@ func (p *Parcel) Flush() error {
 type Spool struct {
 	mu      sync.Mutex
 	open    Parcel
-	arena   vector.Arena
 	account *memory.Account
 	budget  int64
 	file    spillFile
@@ -79,8 +80,7 @@ func (x *Executor) NewSpool(columns []expr.Column, count int) *Spool {
 func (s *Spool) Add(block vector.Block) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.arena.Reset()
-	return s.open.Add(&s.arena, block)
+	return s.open.Add(block)
 }
 
 // AddEncoded takes the encoding of some blocks, none of them empty.
@@ -138,26 +138,14 @@ func (s *Spool) takeChunk(a *vector.Arena) (block vector.Block, err error) {
 	return block, nil
 }
 
-// fewRows is the size below which blocks are joined before they are passed on, as the shares of many nodes are.
-const fewRows = 256
-
 // Drain emits the rows and empties the spool.
 func (s *Spool) Drain(emit vector.Emit) error {
 	var arena vector.Arena
 	defer arena.Release()
-	small := vector.NewBlockBuilder(s.open.Codec.Types, nil)
 	for {
 		arena.Reset()
 		block, err := s.takeChunk(&arena)
-		isSmall := 0 < block.Rows && block.Rows < fewRows && block.Size() < LargestParcel/64
-		if isSmall {
-			small.Append(block)
-		}
-		if err == nil && small.Rows > 0 && (!isSmall || small.Rows >= chunkRows/2) {
-			err = emit(small.Block())
-			small.Reset()
-		}
-		if err == nil && block.Rows > 0 && !isSmall {
+		if err == nil && block.Rows > 0 {
 			err = emit(block)
 		}
 		if err != nil || block.Rows == 0 {
@@ -172,7 +160,6 @@ func (s *Spool) Close() {
 	defer s.mu.Unlock()
 	s.closed, s.bodies = true, nil
 	s.account.Release()
-	s.arena.Release()
 	s.file.Close()
 }
 

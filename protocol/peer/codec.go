@@ -14,7 +14,11 @@ import (
 )
 
 // frame is the two fields of a FlightData that nodes use.
-type frame struct{ metadata, body []byte }
+type frame struct {
+	metadata, body []byte
+	// shared keeps the body from being recycled once it is sent.
+	shared bool
+}
 
 // Their numbers in Flight.proto.
 const metadataField, bodyField = 3, 1000
@@ -32,6 +36,9 @@ func (c frameCodec) Marshal(message any) (mem.BufferSlice, error) {
 	}
 	head := protowire.AppendBytes(protowire.AppendTag(nil, metadataField, protowire.BytesType), f.metadata)
 	head = protowire.AppendVarint(protowire.AppendTag(head, bodyField, protowire.BytesType), uint64(len(f.body)))
+	if f.shared {
+		return mem.BufferSlice{mem.SliceBuffer(head), mem.SliceBuffer(f.body)}, nil
+	}
 	return mem.BufferSlice{mem.SliceBuffer(head), mem.NewBuffer(&f.body, enginePool{})}, nil
 }
 

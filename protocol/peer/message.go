@@ -29,7 +29,7 @@ type Kind uint8
 
 // The messages of the initiator, and then those of the worker.
 const (
-	Start  Kind = iota // Fragment
+	Start  Kind = iota // Fragment, and the Body from DetachRows
 	Assign             // Splits for Scan, which may be the Last
 	Commit             // publish what the fragment wrote
 

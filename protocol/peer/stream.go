@@ -38,7 +38,7 @@ func newStream(call grpcStream) *Stream {
 	return s
 }
 
-// Send blocks while the other end is not reading. It takes the message's body, and recycles it.
+// Send blocks while the other end is not reading. It recycles the body of Rows, and any other must not change.
 func (s *Stream) Send(m Message) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -51,7 +51,7 @@ func (s *Stream) Send(m Message) error {
 	if err := s.encoder.Encode(m); err != nil {
 		return fault.LogicalError.Errorf("cannot encode a message for a peer: %w", err)
 	}
-	if err := s.call.SendMsg(&frame{s.outgoing.Bytes(), body}); err != nil {
+	if err := s.call.SendMsg(&frame{s.outgoing.Bytes(), body, m.Kind != Rows}); err != nil {
 		return fmt.Errorf("%w: %w", ErrLink, err)
 	}
 	return nil

@@ -13,6 +13,7 @@ import (
 	"floegate/exec/fault"
 	"floegate/exec/memory"
 	"floegate/exec/operators"
+	"floegate/exec/plan"
 	"floegate/exec/query"
 	"floegate/exec/source"
 	"floegate/exec/vector"
@@ -28,6 +29,8 @@ type attempt struct {
 	worker     worker
 	task       peer.Fragment
 	schedulers []*scheduler // by scan
+	// detached returns the plan and the body to send.
+	detached func() (plan.Node, []byte)
 	// resumes is set if some of the round's splits were partly delivered before.
 	resumes bool
 
@@ -117,8 +120,10 @@ func (a *attempt) cannotResume() error {
 
 func (a *attempt) runThere(ctx context.Context, emit vector.Emit) error {
 	link, cut := context.WithCancel(context.WithoutCancel(ctx))
+	start := peer.Message{Kind: peer.Start, Fragment: new(a.task)}
+	start.Fragment.Plan, start.Body = a.detached()
 	starting := context.AfterFunc(ctx, cut)
-	stream, err := a.worker.begin(link, peer.Message{Kind: peer.Start, Fragment: &a.task})
+	stream, err := a.worker.begin(link, start)
 	if starting(); err != nil {
 		cut()
 		return err

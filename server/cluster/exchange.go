@@ -11,6 +11,7 @@ import (
 
 	"floegate/exec/expr"
 	"floegate/exec/hashing"
+	"floegate/exec/memory"
 	"floegate/exec/operators"
 	"floegate/exec/plan"
 	"floegate/exec/vector"
@@ -63,15 +64,16 @@ func fromPeer(err error) error {
 // exchanging is one node's part in one exchange.
 type exchanging struct {
 	*plan.Exchange
-	x   *operators.Executor
-	box *inbox
-	own int
+	x       *operators.Executor
+	box     *inbox
+	own     int
+	account *memory.Account
 	// others are the deliveries to the other nodes, and ships take the rows of every node, in the round's order.
 	others []*peer.Task
 	ships  []func(body []byte) error
 
 	mu      sync.Mutex
-	parcels []*operators.Parcel
+	flushes []func() error
 }
 
 // exchange sends every other node its share of the input's rows, and waits for this node's.
@@ -81,7 +83,8 @@ func (n *Node) exchange(ctx context.Context, x *operators.Executor, task *peer.F
 	spools := x.Received[node].Spools
 	box.open(ctx, spools[1:])
 	defer box.fail(nil)
-	e := &exchanging{Exchange: node, x: x, box: box, own: task.Index}
+	e := &exchanging{Exchange: node, x: x, box: box, own: task.Index, account: x.Query.Memory.Child()}
+	defer e.account.Release()
 	for i, address := range task.Addresses {
 		ship := spools[0].AddEncoded
 		if i != task.Index {
@@ -106,17 +109,15 @@ func (e *exchanging) send() (err error) {
 	} else {
 		err = e.x.Run(e.box.ctx, e.Input, e.divide)
 	}
-	for i := 0; i < len(e.parcels) && err == nil; i++ {
-		err = e.parcels[i].Flush()
+	for i := 0; i < len(e.flushes) && err == nil; i++ {
+		err = e.flushes[i]()
 	}
 	return err
 }
 
 // tell sends a message to every other node, and returns theirs.
 func (e *exchanging) tell(m peer.Message, replies <-chan peer.Message) ([]peer.Message, error) {
-	body := m.Body
 	for _, other := range e.others {
-		m.Body = slices.Clone(body)
 		if err := other.Send(m); err != nil {
 			return nil, err
 		}
@@ -140,6 +141,7 @@ func (e *exchanging) finish() error {
 
 // poll implements operators.Poll.
 func (e *exchanging) poll(nominees []byte) ([]byte, error) {
+	nominees = slices.Clip(nominees)
 	others, err := e.tell(peer.Message{Kind: peer.Nominate, Abstains: nominees == nil, Body: nominees}, e.box.nominations)
 	for _, m := range others {
 		if nominees == nil || m.Abstains {
@@ -150,19 +152,20 @@ func (e *exchanging) poll(nominees []byte) ([]byte, error) {
 	return nominees, err
 }
 
-// laneBuffer is about how much one lane holds back, for all nodes together.
+// laneBuffer is about how much one lane holds back, for all nodes together, as rows and again as bytes.
 const laneBuffer = 4 * operators.LargestParcel
 
 // divide returns a lane that sends each row to the node that its keys' hash names.
 func (e *exchanging) divide(w *operators.Worker) (vector.Emit, error) {
 	program, err := expr.Compile(e.x.Query, e.Columns(), e.Keys...)
-	arena, parcels := w.Arena(), make([]*operators.Parcel, len(e.ships))
-	for i, ship := range e.ships {
-		parcels[i] = &operators.Parcel{Size: min(laneBuffer>>bits.Len(uint(len(parcels))), operators.LargestParcel), Ship: ship}
-	}
+	arena, batches, size := w.Arena(), make([]vector.Batch, len(e.ships)), min(laneBuffer>>bits.Len(uint(len(e.ships))), operators.LargestParcel)
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	e.parcels = append(e.parcels, parcels...)
+	for i, ship := range e.ships {
+		parcel := &operators.Parcel{Size: size, Ship: ship}
+		batches[i] = vector.Batch{Emit: parcel.Add, Account: e.account.Child()}
+		e.flushes = append(e.flushes, batches[i].Flush, parcel.Flush)
+	}
 	return func(block vector.Block) error {
 		arena.Reset()
 		block.Columns = slices.Clone(block.Columns)
@@ -175,10 +178,11 @@ func (e *exchanging) divide(w *operators.Worker) (vector.Emit, error) {
 		if err != nil {
 			return err
 		}
-		rows, offsets := hashing.Partition(arena, hashing.Hash(arena, keys.Columns, exchangeSeed), len(parcels))
+		rows, offsets := hashing.Partition(arena, hashing.Hash(arena, keys.Columns, exchangeSeed), len(batches))
 		e.x.Received[e.Exchange].OwnRows.Add(int64(offsets[e.own+1] - offsets[e.own]))
-		for i := 0; i < len(parcels) && err == nil; i++ {
-			err = parcels[i].Add(arena, block.Take(arena, rows[offsets[i]:offsets[i+1]]))
+		most := min(size*block.Rows/max(block.Size(), 1), e.x.Query.BlockRows())
+		for i := 0; i < len(batches) && err == nil; i++ {
+			err = batches[i].Add(block, rows[offsets[i]:offsets[i+1]], most)
 		}
 		return err
 	}, err

@@ -218,6 +218,7 @@ func isPure(node plan.Node) bool {
 // round runs one attempt on each worker, and reports whether the fragment is complete.
 func (g *gathering) round(ctx context.Context, workers []worker) (done bool, _ error) {
 	template := peer.Fragment{Query: g.x.Query.Info, Plan: g.fragment, WholeSplits: streams(g.fragment), Round: rand.Text(), Addresses: addressesOf(workers)}
+	detached := sync.OnceValues(func() (plan.Node, []byte) { return peer.DetachRows(g.fragment) })
 	group, running := errgroup.WithContext(ctx)
 	schedulers := make([]*scheduler, len(g.lists))
 	for i, list := range g.lists {
@@ -226,7 +227,7 @@ func (g *gathering) round(ctx context.Context, workers []worker) (done bool, _ e
 	g.again = nil
 	attempts, resumes := make([]*attempt, len(workers)), len(g.delivered) > 0
 	for i, w := range workers {
-		a := &attempt{gathering: g, worker: w, task: template, schedulers: schedulers, resumes: resumes}
+		a := &attempt{gathering: g, worker: w, task: template, schedulers: schedulers, resumes: resumes, detached: detached}
 		a.task.Index, a.held, attempts[i] = i, g.x.NewSpool(g.fragment.Columns(), len(workers)), a
 		defer a.close()
 		group.Go(func() error { return a.run(running) })

@@ -40,11 +40,11 @@ type scheduler struct {
 
 // queue is one node's share.
 type queue struct {
-	waiting     []source.Split
-	taken       []source.Split
-	node, given int
-	asked, gone bool
-	lastGiven   time.Duration // since the start
+	waiting               []source.Split
+	taken                 []source.Split
+	node, given           int
+	asked, gone           bool
+	firstAsked, lastGiven time.Duration // since the start
 }
 
 // newScheduler lists under the round's context, and not that of the node that is asking. A listing that the loss of one
@@ -120,7 +120,9 @@ func (s *scheduler) listFor(own *queue) error {
 func (s *scheduler) try(own *queue) (split source.Split, wait time.Duration, _ error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	own.asked = true
+	if !own.asked {
+		own.asked, own.firstAsked = true, time.Since(s.started)
+	}
 	if err := s.listFor(own); err != nil {
 		return split, 0, err
 	}
@@ -155,11 +157,11 @@ func (s *scheduler) maySteal(thief, victim *queue) bool {
 		return true
 	}
 	last := victim.waiting[len(victim.waiting)-1]
-	patience := max(leastPatience, time.Duration(last.Rows)*uncachedRow, patientSplits*elapsed/time.Duration(max(thief.given, 3*patientSplits)))
+	patience := max(leastPatience, time.Duration(last.Rows)*uncachedRow, patientSplits*(elapsed-thief.firstAsked)/time.Duration(max(thief.given, 3*patientSplits)))
 	if _, known := s.find(last.Affinity); known {
 		patience *= knownPatience
 	}
-	pace, silence := elapsed/time.Duration(max(victim.given, 1)), elapsed-victim.lastGiven
+	pace, silence := (elapsed-victim.firstAsked)/time.Duration(max(victim.given, 1)), elapsed-victim.lastGiven
 	return time.Duration(len(victim.waiting))*pace+silence >= patience
 }
 

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"floegate/exec/fault"
+	"floegate/exec/memory"
 	"floegate/exec/operators"
 	"floegate/exec/plan"
 	"floegate/exec/query"
@@ -61,7 +62,7 @@ func (n *Node) listen(ctx context.Context, cancel context.CancelFunc, stream *pe
 		case peer.Start:
 			s = newServing(n, stream, m.Fragment)
 			go func(s *serving) {
-				if err := s.run(ctx, m.Fragment); err != nil {
+				if err := s.run(ctx, m.Fragment, m.Body); err != nil {
 					s.report(ctx, err)
 					cancel()
 				}
@@ -115,12 +116,17 @@ func (s *serving) send(m peer.Message) error {
 	return s.stream.Send(m)
 }
 
-func (s *serving) run(ctx context.Context, fragment *peer.Fragment) (err error) {
+func (s *serving) run(ctx context.Context, fragment *peer.Fragment, rows []byte) (err error) {
 	defer fault.Recover(&err)
+	var arena vector.Arena
+	defer arena.Release()
+	defer memory.Recycle(rows)
+	peer.AttachRows(&arena, fragment.Plan, rows)
 	if s.q, err = query.New(fragment.Query, s.node.config.Node, s.node.config.Memory); err != nil {
 		return err
 	}
 	defer s.q.Close()
+	s.q.Memory.Charge(cap(rows))
 	x := &operators.Executor{Query: s.q, Splits: func(scan int) operators.Supply { return s.supplies[scan] }, WholeSplits: fragment.WholeSplits}
 	defer x.Abort()
 	err = s.node.runFragment(ctx, x, fragment, func(w *operators.Worker) (vector.Emit, error) { return s.newLane(w, fragment.WholeSplits), nil })
@@ -152,7 +158,7 @@ func (s *serving) ask(scan, count int) (bool, error) {
 }
 
 func (s *serving) newLane(w *operators.Worker, wholeSplits bool) vector.Emit {
-	arena, split := w.Arena(), peer.NoSplit
+	split := peer.NoSplit
 	if wholeSplits {
 		w.OnSplit = func(id int) { split = id }
 		w.AfterSplit = func() error { return s.send(peer.Message{Kind: peer.SplitDone, SplitID: split}) }
@@ -160,8 +166,5 @@ func (s *serving) newLane(w *operators.Worker, wholeSplits bool) vector.Emit {
 	parcel := operators.Parcel{Size: 1 << 10, Ship: func(body []byte) error {
 		return s.send(peer.Message{Kind: peer.Rows, SplitID: split, Body: body})
 	}}
-	return func(block vector.Block) error {
-		arena.Reset()
-		return cmp.Or(parcel.Add(arena, block), parcel.Flush())
-	}
+	return func(block vector.Block) error { return cmp.Or(parcel.Add(block), parcel.Flush()) }
 }

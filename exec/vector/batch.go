@@ -1,0 +1,74 @@
+package vector
+
+import (
+	"slices"
+
+	"floegate/exec/memory"
+	"floegate/exec/types"
+)
+
+// Batch joins pieces of blocks into larger blocks. Unlike a BlockBuilder it keeps the small dictionaries of strings.
+type Batch struct {
+	// Emit takes each block.
+	Emit    Emit
+	Account *memory.Account
+
+	bases []*Vector // by column; nil for one that is flat
+	rows  *BlockBuilder
+}
+
+func batchedBase(v *Vector, rows int) *Vector {
+	if v.Encoding == Dictionary && v.Type.Layout() == types.Bytes && leastReuse*v.Base.Len <= rows {
+		return v.Base
+	}
+	return nil
+}
+
+// Add copies some rows of a block. It first emits those before if they have other dictionaries, or there would be more
+// than most.
+func (b *Batch) Add(block Block, rows []uint32, most int) error {
+	alike := b.rows != nil && slices.EqualFunc(b.bases, block.Columns, func(base, v *Vector) bool { return base == batchedBase(v, most) })
+	if !alike || b.rows.Rows+len(rows) > most {
+		if err := b.Flush(); err != nil {
+			return err
+		}
+	}
+	if !alike {
+		b.adopt(block, most)
+	}
+	for i, v := range block.Columns {
+		if b.bases[i] != nil {
+			v = Of(b.rows.Columns[i].typ, v.Codes...)
+		}
+		b.rows.Columns[i].AppendRows(v, rows)
+	}
+	b.rows.Rows += len(rows)
+	return nil
+}
+
+func (b *Batch) adopt(block Block, most int) {
+	columns := block.Types()
+	b.bases = mapVectors(block.Columns, func(v *Vector) *Vector { return batchedBase(v, most) })
+	for i, base := range b.bases {
+		if base != nil {
+			columns[i] = types.Of(types.UInt32)
+		}
+	}
+	b.Account.Release()
+	b.rows = NewBlockBuilder(columns, b.Account)
+}
+
+// Flush emits the rows that are left.
+func (b *Batch) Flush() error {
+	if b.rows == nil || b.rows.Rows == 0 {
+		return nil
+	}
+	defer b.rows.Reset()
+	block := b.rows.Block()
+	for i, base := range b.bases {
+		if base != nil {
+			block.Columns[i] = NewDictionary(nil, base, Values[uint32](block.Columns[i]))
+		}
+	}
+	return b.Emit(block)
+}
