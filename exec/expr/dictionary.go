@@ -3,7 +3,9 @@ package expr
 import (
 	"slices"
 	"sync"
+	"sync/atomic"
 
+	"floegate/exec/memory"
 	"floegate/exec/simd"
 	"floegate/exec/vector"
 )
@@ -11,6 +13,7 @@ import (
 // memo remembers a call's result for each row of a dictionary, for as long as blocks keep bringing that dictionary.
 type memo struct {
 	bases    []*vector.Vector // of the arguments
+	job      *entriesJob
 	result   *vector.Vector
 	rowsSeen int
 	failed   bool // some entry raises an error, and no row may refer to it
@@ -33,15 +36,16 @@ func (n *node) callOnBases(f *frame) *vector.Vector {
 		}
 	}
 	m := &n.memo
-	if !slices.EqualFunc(m.bases, n.values, func(base, value *vector.Vector) bool { return base == value.Base }) {
+	if m.job == nil || !slices.EqualFunc(m.bases, n.values, func(base, value *vector.Vector) bool { return base == value.Base }) {
 		*m = memo{bases: m.bases[:0]}
 		for _, value := range n.values {
 			m.bases = append(m.bases, value.Base)
 		}
+		m.job = n.jobFor(entries)
 	}
 	// A large dictionary pays only if enough rows use it. Waiting for a share of them bounds the loss either way.
-	if m.rowsSeen += f.Rows; m.result == nil && !m.failed && 8*m.rowsSeen >= entries && n.repeatsEnough(codes) {
-		m.result = n.computeEntries(entries)
+	if m.rowsSeen += f.Rows; m.result == nil && !m.failed && 8*m.job.rowsSeen.Add(int64(f.Rows)) >= int64(entries) && n.repeatsEnough(codes) {
+		m.result = n.computeEntries(m.job)
 		m.failed = m.result == nil
 	}
 	switch {
@@ -66,45 +70,59 @@ func (n *node) repeatsEnough(codes []uint32) bool {
 
 // entriesJob is the computation of a call for every row of some bases. Workers that want it share out its pieces.
 type entriesJob struct {
-	bases  []*vector.Vector
+	bases    []*vector.Vector
+	entries  int
+	rowsSeen atomic.Int64
+
+	starting, finishing sync.Once
+	rows                *vector.Pieces
+	// Values of a fixed width go straight into the result. Others wait as pieces.
+	result *vector.Vector
 	pieces []*vector.Vector
-	rows   *vector.Pieces
-	// result is nil if a piece has failed.
-	result func() *vector.Vector
+	// computed falls short of the entries if a piece has failed.
+	computed atomic.Int64
 }
 
-func (n *node) newJob(entries int) *entriesJob {
-	job := &entriesJob{bases: slices.Clone(n.memo.bases), rows: vector.NewPieces(entries)}
-	job.pieces = make([]*vector.Vector, job.rows.Len())
-	job.result = sync.OnceValue(func() *vector.Vector {
-		if slices.Contains(job.pieces, nil) {
-			return nil
+// jobFor returns the job of the memo's bases, which other workers may have begun if they are large.
+func (n *node) jobFor(entries int) *entriesJob {
+	for {
+		latest := n.expr.latest.Load()
+		if latest != nil && slices.Equal(latest.bases, n.memo.bases) {
+			return latest
 		}
-		if len(job.pieces) == 1 {
-			return job.pieces[0]
+		job := &entriesJob{bases: slices.Clone(n.memo.bases), entries: entries}
+		if entries <= vector.BlockRows || n.expr.latest.CompareAndSwap(latest, job) {
+			return job
 		}
-		all := vector.NewBuilder(n.expr.Type, nil)
-		all.Reserve(entries)
-		for _, piece := range job.pieces {
-			all.Append(piece)
-		}
-		clear(job.pieces)
-		return all.Vector()
-	})
-	return job
+	}
 }
 
 // computeEntries applies the call to every row of the arguments' bases. It returns nil if that fails.
-func (n *node) computeEntries(entries int) *vector.Vector {
-	job := n.expr.latest.Load()
-	if job == nil || !slices.Equal(job.bases, n.memo.bases) {
-		earlier := job
-		if job = n.newJob(entries); entries > vector.BlockRows && !n.expr.latest.CompareAndSwap(earlier, job) {
-			return n.computeEntries(entries)
+func (n *node) computeEntries(job *entriesJob) *vector.Vector {
+	t := n.expr.Type
+	job.starting.Do(func() {
+		if job.rows = vector.NewPieces(job.entries); t.Layout().Width() == 0 || job.rows.Len() == 1 {
+			job.pieces = make([]*vector.Vector, job.rows.Len())
+		} else if job.result = (&vector.Vector{Type: t, Len: job.entries, Data: memory.Take(job.entries * t.Layout().Width())}); t.Nullable {
+			job.result.Nulls = make([]uint8, job.entries)
 		}
+	})
+	if job.rows.Work(func(a *vector.Arena, from, to int) { n.computePiece(a, job, from, to) }); job.computed.Load() < int64(job.entries) {
+		return nil
 	}
-	job.rows.Work(func(a *vector.Arena, from, to int) { n.computePiece(a, job, from, to) })
-	return job.result()
+	job.finishing.Do(func() {
+		if len(job.pieces) == 1 {
+			job.result = job.pieces[0]
+		} else if job.result == nil {
+			all := vector.NewBuilder(t, nil)
+			all.Reserve(job.entries)
+			for _, piece := range job.pieces {
+				all.Append(piece)
+			}
+			job.result, job.pieces = all.Vector(), nil
+		}
+	})
+	return job.result
 }
 
 func (n *node) computePiece(a *vector.Arena, job *entriesJob, from, to int) {
@@ -116,7 +134,18 @@ func (n *node) computePiece(a *vector.Arena, job *entriesJob, from, to int) {
 			args[i] = value.Base.Slice(a, from, to)
 		}
 	}
-	if result, err := n.bound.Apply(a, args, to-from); err == nil {
-		job.pieces[from/vector.BlockRows] = result.As(a, n.expr.Type).Clone()
+	result, err := n.bound.Apply(a, args, to-from)
+	if err != nil {
+		return
 	}
+	if result = result.As(a, n.expr.Type); job.pieces != nil {
+		job.pieces[from/vector.BlockRows] = result.Clone()
+	} else {
+		result = result.Unwrap(a)
+		width := result.Type.Layout().Width()
+		if copy(job.result.Data[from*width:to*width], result.Data); result.Nulls != nil {
+			copy(job.result.Nulls[from:to], result.Nulls)
+		}
+	}
+	job.computed.Add(int64(to - from))
 }

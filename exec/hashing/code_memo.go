@@ -19,8 +19,7 @@ type codeMemo struct {
 	// eager looks up all of a dictionary at once, which is faster, and possible where looking up adds nothing.
 	eager    bool
 	complete []uint32
-	// shared, if set, lets the cursors of a table do that once for a Distinct dictionary.
-	shared *atomic.Pointer[wholeBase]
+	shared   *sharedMemo
 }
 
 const (
@@ -35,8 +34,8 @@ func (m *codeMemo) find(a *vector.Arena, keys []*vector.Vector, lookUp findFunc)
 	if !m.adopt(keys) {
 		return lookUp(a, keys)
 	}
-	if m.eager && m.complete == nil && len(keys) == 1 && 8*m.rowsSeen >= len(m.numbers) {
-		m.lookUpAll(keys[0].Base, lookUp)
+	if m.eager && m.complete == nil && len(keys) == 1 {
+		m.lookUpAll(keys[0], lookUp)
 	}
 	codes := combineCodes(a, keys)
 	ids, isUnknown := vector.Alloc[uint32](a, len(codes)), vector.Alloc[uint8](a, len(codes))
@@ -71,18 +70,29 @@ type wholeBase struct {
 	rows    *vector.Pieces
 }
 
-func (m *codeMemo) lookUpAll(base *vector.Vector, lookUp findFunc) {
+// sharedMemo lets the cursors of a table look up one Distinct dictionary together, and count its rows together.
+type sharedMemo struct {
+	rowsSeen atomic.Int64
+	whole    atomic.Pointer[wholeBase]
+}
+
+// lookUpAll does so once enough rows have come for it to pay.
+func (m *codeMemo) lookUpAll(key *vector.Vector, lookUp findFunc) {
+	base, seen := key.Base, m.rowsSeen
+	shares := m.shared != nil && base.Distinct
+	if shares {
+		seen = int(m.shared.rowsSeen.Add(int64(key.Len)))
+	}
+	if 8*seen < len(m.numbers) {
+		return
+	}
 	whole := &wholeBase{base, m.numbers, vector.NewPieces(len(m.numbers))}
-	if m.shared != nil && base.Distinct && base.Len > vector.BlockRows {
-		latest := m.shared.Load()
-		if latest == nil || latest.base != base {
-			whole.numbers = memory.Cast[uint32](memory.Take(4 * len(m.numbers)))
-			m.shared.CompareAndSwap(latest, whole)
-			latest = m.shared.Load()
-		}
-		if latest.base == base {
-			whole = latest
-		}
+	if shares && m.shared.whole.CompareAndSwap(nil, whole) {
+		m.numbers = nil // so that they are not used for another dictionary
+	} else if shares && m.shared.whole.Load().base == base {
+		whole = m.shared.whole.Load()
+	} else if 8*m.rowsSeen < len(m.numbers) {
+		return
 	}
 	whole.rows.Work(func(a *vector.Arena, from, to int) {
 		copy(whole.numbers[from:], lookUp(a, []*vector.Vector{base.Slice(a, from, to)}))
@@ -105,11 +115,11 @@ func (m *codeMemo) adopt(keys []*vector.Vector) bool {
 			m.bases = append(m.bases, key.Base)
 		}
 	}
-	if m.rowsSeen += keys[0].Len; len(m.numbers) == 0 && 256*m.rowsSeen >= combinations {
+	if m.rowsSeen += keys[0].Len; len(m.numbers)+len(m.complete) == 0 && 256*m.rowsSeen >= combinations {
 		m.numbers = memory.Grow(m.account, m.numbers, combinations)[:combinations]
 		simd.Fill(m.numbers, unknown)
 	}
-	return len(m.numbers) > 0
+	return len(m.numbers)+len(m.complete) > 0
 }
 
 func entries(key *vector.Vector) int {

@@ -1,9 +1,13 @@
 package hashing
 
 import (
+	"encoding/binary"
+	"slices"
+
 	"github.com/zeebo/xxh3"
 
 	"floegate/exec/simd"
+	"floegate/exec/types"
 	"floegate/exec/vector"
 )
 
@@ -25,6 +29,23 @@ func Hash(a *vector.Arena, keys []*vector.Vector, seed uint64) []uint64 {
 		}
 	}
 	return hashes
+}
+
+// RoughHash is like Hash, but reads no more of a string than its length and its last bytes, and none at all if there are
+// keys of a fixed width. So keys that differ may often have the same one.
+func RoughHash(a *vector.Arena, keys []*vector.Vector) []uint64 {
+	rough := slices.DeleteFunc(slices.Clone(keys), func(key *vector.Vector) bool { return wordWidth(key.Type) == 0 })
+	if len(rough) > 0 {
+		return Hash(a, rough, 0)
+	}
+	v := asBytes(a, keys[0].Unwrap(a))
+	words := vector.Alloc[uint64](a, v.Len)
+	for row, end := range v.Ends {
+		if words[row] = uint64(end - v.Starts[row]); words[row] >= 8 {
+			words[row] += binary.LittleEndian.Uint64(v.Data[end-8:])
+		}
+	}
+	return Hash(a, []*vector.Vector{vector.Of(types.Of(types.UInt64), words...).WithNulls(a, v.Nulls)}, 0)
 }
 
 // digest returns each value as a word, or the hash of one that is wider.

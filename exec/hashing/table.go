@@ -8,7 +8,6 @@ package hashing
 import (
 	"math"
 	"slices"
-	"sync/atomic"
 
 	"floegate/exec/memory"
 	"floegate/exec/simd"
@@ -24,7 +23,7 @@ type Table struct {
 	steps    []step
 	account  *memory.Account
 	inserter *Cursor
-	lookedUp *atomic.Pointer[wholeBase] // once it is frozen
+	lookedUp *sharedMemo // once it is frozen
 }
 
 // step adds one column to the key.
@@ -109,7 +108,7 @@ func (t *Table) Expect(sizes []int) {
 
 // Freeze prepares a complete table for many look-ups, most of which may miss.
 func (t *Table) Freeze() {
-	t.lookedUp = new(atomic.Pointer[wholeBase])
+	t.lookedUp = new(sharedMemo)
 	for _, s := range t.steps {
 		if s.pairs != nil {
 			s.pairs.buildBloomFilter()

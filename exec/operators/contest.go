@@ -27,10 +27,9 @@ type Poll func(nominees []byte) ([]byte, error)
 // last leader, and no leader is missed.
 type contest struct {
 	*plan.Leaders
-	bound aggregates.Bound
-	// roughKeys are those that are quick to hash, if any are.
-	keys, roughKeys []int
-	part, nodes     int
+	bound       aggregates.Bound
+	keys        []int
+	part, nodes int
 
 	mu sync.Mutex
 	// best holds every group whose part is above floor.
@@ -43,7 +42,7 @@ type contender struct {
 	nominee
 }
 
-// nominee is the hashes of a group's rough keys and of all.
+// nominee is the hashes of a group's keys. The rough one is quicker, and rules out most groups.
 type nominee struct{ rough, whole uint64 }
 
 // A node nominates at most nomineesEach for each leader and node, and never more than mostNominees.
@@ -54,10 +53,6 @@ func (x *Executor) RunLeaders(ctx context.Context, node *plan.Exchange, nodes in
 	partial := node.Input.(*plan.Aggregate)
 	call := partial.Calls[node.Leaders.Call]
 	c := &contest{Leaders: node.Leaders, keys: plan.Positions(partial.Columns(), partial.Keys), part: len(partial.Keys) + node.Leaders.Call, nodes: nodes, floor: -1}
-	c.roughKeys = slices.DeleteFunc(slices.Clone(c.keys), func(key int) bool { return partial.Keys[key].Type.Layout().Width() == 0 })
-	if len(c.roughKeys) == 0 {
-		c.roughKeys = c.keys
-	}
 	if c.bound, err = aggregates.Resolve(x.Query, call.Name, call.Params, call.ArgTypes); err != nil {
 		return err
 	}
@@ -111,7 +106,7 @@ func (c *contest) enter(a *vector.Arena, account *memory.Account, block vector.B
 		}
 	}
 	block = block.Take(a, rows)
-	rough, whole := hashing.Hash(a, block.Pick(c.roughKeys).Columns, 0), hashing.Hash(a, block.Pick(c.keys).Columns, 0)
+	rough, whole := hashing.RoughHash(a, block.Pick(c.keys).Columns), hashing.Hash(a, block.Pick(c.keys).Columns, 0)
 	for i, row := range rows {
 		if parts[row] > c.floor {
 			c.add(contender{parts[row], nominee{rough[i], whole[i]}})
@@ -195,8 +190,8 @@ func (c *contest) keeping(nominees []nominee, into Consumer) Consumer {
 		arena := w.Arena()
 		return func(block vector.Block) error {
 			arena.Reset()
-			block = rough.sift(arena, block, c.roughKeys)
-			if block = whole.sift(arena, block, c.keys); block.Rows == 0 {
+			block = rough.sift(arena, block, hashing.RoughHash(arena, block.Pick(c.keys).Columns))
+			if block = whole.sift(arena, block, hashing.Hash(arena, block.Pick(c.keys).Columns, 0)); block.Rows == 0 {
 				return nil
 			}
 			return emit(block)
@@ -217,9 +212,9 @@ func newSieve(keys int) sieve {
 
 func (s sieve) add(hash uint64) { s.bits[hash>>s.shift/64] |= 1 << (hash >> s.shift % 64) }
 
-func (s sieve) sift(a *vector.Arena, block vector.Block, keys []int) vector.Block {
+func (s sieve) sift(a *vector.Arena, block vector.Block, hashes []uint64) vector.Block {
 	passes := vector.Alloc[uint8](a, block.Rows)
-	for row, hash := range hashing.Hash(a, block.Pick(keys).Columns, 0) {
+	for row, hash := range hashes {
 		hash >>= s.shift & 63
 		passes[row] = uint8(s.bits[hash/64] >> (hash % 64) & 1)
 	}

@@ -77,10 +77,11 @@ func (x *Executor) sort(ctx context.Context, node *plan.Sort, into Consumer) err
 			if err != nil || block.Rows == 0 {
 				return err
 			}
-			switch lane.rows.append(block); {
+			offered := int64(lane.rows.rows + block.Rows)
+			switch lane.add(arena, block); {
 			case lane.rows.account.Used() > budget:
 				return lane.spillRun(&file)
-			case int64(lane.rows.rows) > 2*lane.keep:
+			case offered > 2*lane.keep:
 				return lane.keepBest(cutoff)
 			}
 			return nil
@@ -106,6 +107,20 @@ func (x *Executor) sort(ctx context.Context, node *plan.Sort, into Consumer) err
 		}
 		return o.drainSorted(account, buffers, node.Range, x.Query.Threads(), x.Query.BlockRows(), emit)
 	})
+}
+
+// add copies no more of a block than can be kept.
+func (l *sortLane) add(a *vector.Arena, block vector.Block) {
+	if int64(block.Rows/4) > l.keep && l.keep > 0 {
+		keys := l.of(block)
+		for i := range keys {
+			keys[i].Values = keys[i].Values.Flatten(a)
+		}
+		best := sorting.Order(l.parent, keys, 0, int(l.keep), 1)
+		defer memory.Free(l.parent, best)
+		block = block.Take(a, best)
+	}
+	l.rows.append(block)
 }
 
 func (l *sortLane) keepBest(cutoff *threshold) error {

@@ -164,9 +164,10 @@ func (t *Type) WithNullable(canBeNull bool) *Type {
 	switch {
 	case t.Nullable == canBeNull || t.IsContainer():
 		return t
-	case t == &plain[t.Kind]:
+	case t.LowCardinality || t.Precision|t.Scale|t.Size|int(t.Unit)|len(t.Zone)|len(t.Members) != 0:
+	case canBeNull:
 		return &nullable[t.Kind]
-	case t == &nullable[t.Kind]:
+	default:
 		return &plain[t.Kind]
 	}
 	changed := *t

@@ -265,7 +265,8 @@ func (b *Builder) appendText(data []byte, starts, ends []uint32) {
 // copyText appends strings to out, which has room for them and simd.Slack more, and notes where each ends there.
 func copyText(out []byte, offsets []uint32, data []byte, starts, ends []uint32) []byte {
 	if last := len(starts) - 1; last >= 0 && slices.Equal(starts[1:], ends[:last]) {
-		simd.Widen(offsets, ends, uint32(len(out))-starts[0])
+		copy(offsets, ends) // or they would escape to the heap
+		simd.Widen(offsets, offsets, uint32(len(out))-starts[0])
 		return append(out, data[starts[0]:ends[last]]...)
 	}
 	for i, start := range starts {

@@ -13,6 +13,7 @@ import (
 
 	"floegate/exec/expr"
 	"floegate/exec/fault"
+	"floegate/exec/memory"
 	"floegate/exec/operators"
 	"floegate/exec/plan"
 	"floegate/exec/query"
@@ -34,6 +35,7 @@ type gathering struct {
 	fragment plan.Node
 	name     string
 	into     operators.Consumer
+	account  *memory.Account // for the broadcasts
 	// indivisible is set if the attempts of a round count only together.
 	indivisible bool
 	scans       []*plan.Scan // the originals, which have their tables
@@ -58,7 +60,8 @@ func (n *Node) Gather(ctx context.Context, x *operators.Executor, gather *plan.G
 	if err := n.Check(gather.Cluster); err != nil {
 		return err
 	}
-	g := &gathering{node: n, x: x, gather: gather, into: into, delivered: map[int]int{}, lost: map[string]bool{}}
+	g := &gathering{node: n, x: x, gather: gather, into: into, account: x.Query.Memory.Child(), delivered: map[int]int{}, lost: map[string]bool{}}
+	defer g.account.Release()
 	workers, err := g.workers(ctx)
 	if err != nil {
 		return err
@@ -151,9 +154,9 @@ func nodesOf(workers []worker) []query.Node {
 func (g *gathering) complete(ctx context.Context, node *plan.Node) (err error) {
 	switch n := (*node).(type) {
 	case *plan.Broadcast:
-		values := &plan.Values{Outputs: n.Columns()}
-		*node = values
-		values.Rows, err = g.x.Collect(ctx, n.Input)
+		rows := vector.NewBlockBuilder(expr.Types(n.Columns()), g.account)
+		err = g.x.Run(ctx, n.Input, operators.Serialized(func(block vector.Block) error { rows.Append(block); return nil }))
+		*node = &plan.Values{Outputs: n.Columns(), Rows: rows.Block()}
 		return err
 	case *plan.Exchange:
 		g.indivisible = true

@@ -21,22 +21,36 @@ func compareNumbers(c *scalar.Call, r relation) scalar.Bound {
 	if c.Args[0].Const != nil {
 		left, right, r = 1, 0, r.mirrored()
 	}
-	fill := numberKernel(r, c.Type(left), c.Type(right), c.Args[right].Const)
-	return c.Block(scalar.UInt8, func(a *vector.Arena, args scalar.Args, rows int) *vector.Vector {
+	fill, constant := numberKernel(r, c.Type(left), c.Type(right), c.Args[right].Const), constantKernel(r, c.Type(left), c.Args[right].Const)
+	bound := c.Block(scalar.UInt8, func(a *vector.Arena, args scalar.Args, rows int) *vector.Vector {
 		result, mask := vector.Make[uint8](a, scalar.UInt8, rows)
-		fill(a, mask, args[left], args[right])
+		if constant != nil {
+			constant(a, mask, args[left].Unwrap(a), nil)
+		} else {
+			fill(a, mask, args[left], args[right])
+		}
 		return result
 	})
+	bound.Encoded = constant != nil // so that it is not spelt out for each row
+	return bound
+}
+
+// constantKernel returns one that ignores its right side, or nil.
+func constantKernel(r relation, x *types.Type, y *vector.Vector) maskKernel {
+	switch {
+	case y == nil:
+	case x.Layout().IsInteger() && (!y.Type.IsFloat() || x.Scale == 0 && math.Abs(y.Float(0)) < math.MaxFloat64):
+		return rangeKernel(r, x, y)
+	case x.Kind == types.Float64 && (y.Type.IsFloat() && !math.IsNaN(y.Float(0)) || math.Abs(y.Float(0)) < 1<<53):
+		return floatRangeKernel(r, y.Float(0))
+	}
+	return nil
 }
 
 func numberKernel(r relation, x, y *types.Type, constant *vector.Vector) maskKernel {
 	floats := x.IsFloat() || y.IsFloat()
 	exactAsFloat := func(t *types.Type) bool { return !t.IsInteger() || t.Layout().Width() < 8 }
 	switch {
-	case constant != nil && x.Layout().IsInteger() && (!floats || x.Scale == 0 && math.Abs(constant.Float(0)) < math.MaxFloat64):
-		return rangeKernel(r, x, constant)
-	case constant != nil && x.Kind == types.Float64 && (y.IsFloat() && !math.IsNaN(constant.Float(0)) || math.Abs(constant.Float(0)) < 1<<53):
-		return floatRangeKernel(r, constant.Float(0))
 	case floats && exactAsFloat(x) && (exactAsFloat(y) || constant != nil && math.Abs(constant.Float(0)) < 1<<53):
 		return func(a *vector.Arena, mask []uint8, x, y *vector.Vector) {
 			compareSlices(r, mask, scalar.Floats(a, x), scalar.Floats(a, y))
