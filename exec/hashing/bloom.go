@@ -23,7 +23,7 @@ func (t *wordTable) buildBloomFilter() {
 	if t.slots == nil {
 		return
 	}
-	t.bloom = memory.Make[uint32](t.account, max(len(t.slots)/8, 2)) // one word would need a shift of 64
+	t.bloom = memory.Make[uint32](t.account, max(len(t.slots)/16, 2)) // one word would need a shift of 64
 	shift := t.bloomShift()
 	for id, word := range t.words {
 		hash := hashPair(word, tagAt(t.tags, id))
@@ -52,7 +52,7 @@ func (t *wordTable) findFiltered(ids []uint32, words []uint64, tags []uint32) in
 	simd.Gather(passedWords[:count], words, rows[:])
 	simd.Gather(passedTags[:count], tags, rows[:])
 	for _, i := range t.probeFirstSlots(&unsettled, passedIDs[:count], passedWords[:count], passedTags[:count]) {
-		passedIDs[i] = t.slotOf(passedWords[i], passedTags[i]).ref - 1
+		passedIDs[i] = t.numberOf(passedWords[i], passedTags[i])
 	}
 	simd.Fill(ids, Missing)
 	for i, row := range rows[:count] {

@@ -19,15 +19,10 @@ type wordTable struct {
 	retryDenseAt int
 
 	expected int
-	slots    []wordSlot
-	shift    uint
-	bloom    []uint32
-}
-
-type wordSlot struct {
-	word uint64
-	tag  uint32
-	ref  uint32 // the number plus one, or 0 in an empty slot
+	// A slot is 0, or has a key's number plus one in as many low bits as index the slots, and above them more of its hash.
+	slots []uint32
+	shift uint
+	bloom []uint32
 }
 
 // probeBatch is how many slots are fetched before any is examined: enough to overlap cache misses, and few enough
@@ -90,12 +85,17 @@ func (t *wordTable) insert(ids []uint32, words []uint64, tags []uint32) {
 		ids, words, batchTags := batch(ids, words, tags, from)
 		t.resize(len(t.words) + len(ids))
 		t.reserve(len(ids), tags != nil)
+		slots, shift, mask := t.slots, t.shift&63, uint32(len(t.slots)-1)
 		for _, i := range t.probeFirstSlots(&unsettled, ids, words, batchTags) {
-			slot := t.slotOf(words[i], batchTags[i])
-			if slot.ref == 0 {
-				*slot = wordSlot{words[i], batchTags[i], t.add(words[i], batchTags[i]) + 1}
+			hash := hashPair(words[i], batchTags[i])
+			slot := &slots[hash>>shift]
+			if *slot != 0 {
+				slot = t.slotOf(hash, words[i], batchTags[i])
 			}
-			ids[i] = slot.ref - 1
+			if *slot == 0 {
+				*slot = uint32(hash>>8)&^mask | (t.add(words[i], batchTags[i]) + 1)
+			}
+			ids[i] = *slot&mask - 1
 		}
 	}
 }
@@ -111,48 +111,66 @@ func batch(ids []uint32, words []uint64, tags []uint32, from int) ([]uint32, []u
 // probeFirstSlots settles the keys that sit in their first slot and returns the rows of the others.
 // It has no branch on the data, so the processor runs far ahead and its cache misses overlap.
 func (t *wordTable) probeFirstSlots(unsettled *[probeBatch]uint32, ids []uint32, words []uint64, tags []uint32) []uint32 {
-	slots, shift, count := t.slots, t.shift&63, uint(0)
+	slots, shift, mask := t.slots, t.shift&63, uint32(len(t.slots)-1)
 	ids, tags = ids[:len(words)], tags[:len(words)]
 	for i, word := range words {
-		slot := &slots[hashPair(word, tags[i])>>shift]
-		ids[i] = slot.ref - 1
-		unsettled[count%probeBatch] = uint32(i)
-		count += uint(simd.Bit((slot.word^word)|uint64(slot.tag^tags[i]|ids[i]>>31) != 0))
+		hash := hashPair(word, tags[i])
+		ref := slots[hash>>shift] ^ uint32(hash>>8)&^mask
+		ids[i] = ref&-uint32(simd.Bit(ref <= mask)) - 1
 	}
-	return unsettled[:count]
+	var differs [probeBatch]uint8
+	if known := t.words; len(known) == 0 {
+		simd.Fill(differs[:len(ids)], 1)
+	} else if knownTags := t.tags; knownTags == nil {
+		for i, id := range ids {
+			missing := id >> 31
+			differs[i%probeBatch] = simd.Bit((known[id&^-missing]^words[i])|uint64(tags[i]|missing) != 0)
+		}
+	} else {
+		for i, id := range ids {
+			missing := id >> 31
+			id &^= -missing
+			differs[i%probeBatch] = simd.Bit((known[id]^words[i])|uint64(knownTags[id]^tags[i]|missing) != 0)
+		}
+	}
+	return simd.Select(unsettled[:], differs[:len(ids)])
 }
 
 // slotOf returns the key's slot, or the empty one where it belongs.
-func (t *wordTable) slotOf(word uint64, tag uint32) *wordSlot {
-	for at := hashPair(word, tag) >> (t.shift & 63); ; at++ {
-		slot := &t.slots[at&uint64(len(t.slots)-1)]
-		if slot.ref == 0 || slot.word == word && slot.tag == tag {
+func (t *wordTable) slotOf(hash, word uint64, tag uint32) *uint32 {
+	mask := uint32(len(t.slots) - 1)
+	for at := uint32(hash >> (t.shift & 63)); ; at++ {
+		slot := &t.slots[at&mask]
+		if ref := *slot ^ uint32(hash>>8)&^mask; *slot == 0 || ref <= mask && t.words[ref-1] == word && tagAt(t.tags, int(ref-1)) == tag {
 			return slot
 		}
 	}
 }
 
-// resize keeps the table at most half full with that many keys.
+func (t *wordTable) numberOf(word uint64, tag uint32) uint32 {
+	return *t.slotOf(hashPair(word, tag), word, tag)&uint32(len(t.slots)-1) - 1
+}
+
+// resize keeps the table at most a quarter full with that many keys.
 func (t *wordTable) resize(keys int) {
-	if 2*keys <= len(t.slots) {
+	if keys = min(keys, 1<<30); 4*keys <= len(t.slots) {
 		return
 	}
-	old, power := t.slots, bits.Len(uint(2*keys-1))
+	memory.Free(t.account, t.slots)
+	power := bits.Len(uint(4*keys - 1))
 	if power < 18 {
 		power++ // small tables can afford fewer collisions
 	}
-	t.slots, t.shift = memory.Make[wordSlot](t.account, 1<<power), uint(64-power)
-	if old == nil {
-		for id, word := range t.words {
-			*t.slotOf(word, tagAt(t.tags, id)) = wordSlot{word, tagAt(t.tags, id), uint32(id + 1)}
+	t.slots, t.shift = memory.Make[uint32](t.account, 1<<power), uint(64-power)
+	slots, mask := t.slots, uint32(len(t.slots)-1)
+	for id, word := range t.words {
+		hash := hashPair(word, tagAt(t.tags, id))
+		at := uint32(hash >> (t.shift & 63))
+		for slots[at&mask] != 0 {
+			at++
 		}
+		slots[at&mask] = uint32(hash>>8)&^mask | uint32(id+1)
 	}
-	for _, slot := range old { // in hash order, so the writes are sequential too
-		if slot.ref != 0 {
-			*t.slotOf(slot.word, slot.tag) = slot
-		}
-	}
-	memory.Free(t.account, old)
 }
 
 func (t *wordTable) find(ids []uint32, words []uint64, tags []uint32) {
@@ -169,7 +187,7 @@ func (t *wordTable) find(ids []uint32, words []uint64, tags []uint32) {
 			continue
 		}
 		for _, i := range t.probeFirstSlots(&unsettled, ids, words, tags) {
-			ids[i] = t.slotOf(words[i], tags[i]).ref - 1
+			ids[i] = t.numberOf(words[i], tags[i])
 		}
 	}
 }

@@ -16,10 +16,6 @@ import (
 	"floegate/exec/vector"
 )
 
-// Poll gives the other nodes the groups that this one nominates, and returns those of all, end to end. Nil abstains, and
-// comes back if any node does.
-type Poll func(nominees []byte) ([]byte, error)
-
 // contest finds the groups that may have the largest totals, from one node's parts of those totals.
 //
 // No part is negative, so the last of the leaders has at least as much as the last of any node's own leaders, and one

@@ -45,7 +45,13 @@ type Share struct {
 	Spools []*Spool
 	// OwnRows counts those of the first.
 	OwnRows atomic.Int64
+	// Skipped is what RunMiddle returned.
+	Skipped int64
 }
+
+// Poll gives the other nodes some bytes, and returns those of all, end to end and in no order. Nil abstains, and comes
+// back if any node does.
+type Poll func(own []byte) ([]byte, error)
 
 // Supply hands out this node's share of a scan's splits.
 type Supply interface {

@@ -68,7 +68,7 @@ func (x *Executor) sort(ctx context.Context, node *plan.Sort, into Consumer) err
 	defer file.Close()
 	o, cutoff := newOrdering(node.Columns(), node.Keys), x.newThreshold(node)
 	var workers lanes[*sortLane]
-	err := x.shortlist(ctx, node.Input, node.TopBy, node.Keys, node.Top, func(w *Worker) (vector.Emit, error) {
+	wanted, err := x.sortInput(ctx, node, func(w *Worker) (vector.Emit, error) {
 		lane := workers.add(&sortLane{ordering: o, parent: account, keep: node.End(), rows: newBuffer(o.types, account)})
 		filter, arena := cutoff.newFilter(), w.Arena()
 		return func(block vector.Block) error {
@@ -103,10 +103,23 @@ func (x *Executor) sort(ctx context.Context, node *plan.Sort, into Consumer) err
 	}
 	return x.Work(ctx, into, func(_ *Worker, emit vector.Emit) error {
 		if spilled {
-			return o.mergeRuns(x.Query, account, runs, node.Range, emit)
+			return o.mergeRuns(x.Query, account, runs, wanted, emit)
 		}
-		return o.drainSorted(account, buffers, node.Range, x.Query.Threads(), x.Query.BlockRows(), emit)
+		return o.drainSorted(account, buffers, wanted, x.Query.Threads(), x.Query.BlockRows(), emit)
 	})
+}
+
+// sortInput runs a sort's input, and returns the range that is wanted of those rows that it passes on.
+func (x *Executor) sortInput(ctx context.Context, node *plan.Sort, into Consumer) (_ plan.Range, err error) {
+	var skipped int64
+	if exchange, exchanged := node.Input.(*plan.Exchange); exchanged {
+		skipped, err = x.Received[exchange].Skipped, x.Run(ctx, exchange, into)
+	} else if page := node.DeepPage(); page != nil {
+		skipped, err = x.RunMiddle(ctx, node.Input, *page, func(own []byte) ([]byte, error) { return own, nil }, into)
+	} else {
+		err = x.shortlist(ctx, node.Input, node.TopBy, node.Keys, node.Top, into)
+	}
+	return plan.Range{Offset: node.Offset - skipped, Count: node.Count}, err
 }
 
 // add copies no more of a block than can be kept.

@@ -1,6 +1,7 @@
 package operators
 
 import (
+	"cmp"
 	"context"
 	"sync"
 
@@ -154,11 +155,36 @@ func (s *Spool) Drain(emit vector.Emit) error {
 	}
 }
 
+// Peek emits the rows and keeps them.
+func (s *Spool) Peek(emit vector.Emit) error {
+	var arena vector.Arena
+	defer arena.Release()
+	err := s.open.Flush()
+	emitAll := func(body []byte) {
+		for block := (vector.Block{}); len(body) > 0 && err == nil; err = emit(block) {
+			arena.Reset()
+			block, body = s.open.Codec.Decode(&arena, body)
+		}
+	}
+	for _, spilled := range s.spilled {
+		body := memory.Take(spilled.size)
+		err = cmp.Or(err, spilled.read(body))
+		emitAll(body)
+		memory.Recycle(body)
+	}
+	for _, body := range s.bodies {
+		emitAll(body)
+	}
+	return err
+}
+
 // Close discards the rows, and refuses any that are still on their way.
 func (s *Spool) Close() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.closed, s.bodies = true, nil
+	for s.closed = true; len(s.bodies) > 0; {
+		memory.Recycle(s.takeBody())
+	}
 	s.account.Release()
 	s.file.Close()
 }

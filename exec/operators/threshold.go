@@ -37,40 +37,45 @@ func (x *Executor) newThreshold(node *plan.Sort) *threshold {
 
 // tighten offers a value that enough rows are known to equal or beat.
 func (t *threshold) tighten(value *vector.Vector) error {
-	isFloat := value.Type.IsFloat()
-	if value.IsNull(0) || value.Type.IsContainer() || isFloat && (t.key.NullsFirst || math.IsNaN(value.Float(0))) {
-		return nil // no plain comparison matches the order
-	}
-	value = value.As(nil, t.key.Type.NotNull()).Clone()
-	offered := []sorting.Key{{Values: value, Descending: t.key.Descending}}
+	value = value.Clone()
+	offered := []sorting.Key{{Values: value, Descending: t.key.Descending, NullsFirst: t.key.NullsFirst}}
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.value != nil && sorting.Compare(offered, 0, t.value, 0) >= 0 {
 		return nil
 	}
-	t.value = offered
-	if t.scanFilter != nil {
-		if err := t.publish(&t.scanFilter.Condition, t.scanColumn, value); err != nil {
-			return err
-		}
+	condition, err := reaches(t.q, t.key, value)
+	if condition == nil || err != nil {
+		return err
 	}
-	return t.publish(&t.condition, t.key.Column, value)
+	t.value = offered
+	if t.condition.Store(condition); t.scanFilter != nil {
+		inScan := t.key
+		inScan.Column = t.scanColumn
+		condition, err = reaches(t.q, inScan, value)
+		t.scanFilter.Condition.Store(condition)
+	}
+	return err
 }
 
-func (t *threshold) publish(to *atomic.Pointer[expr.Expr], column expr.Column, value *vector.Vector) error {
+// reaches returns the condition that a key sorts no later than a value, or nil if no plain comparison matches the order.
+func reaches(q *query.Context, key plan.SortKey, value *vector.Vector) (*expr.Expr, error) {
+	if value.IsNull(0) || value.Type.IsContainer() || value.Type.IsFloat() && (key.NullsFirst || math.IsNaN(value.Float(0))) {
+		return nil, nil
+	}
 	comparison := "lessOrEquals"
-	if t.key.Descending {
+	if key.Descending {
 		comparison = "greaterOrEquals"
 	}
-	condition, err := expr.NewCall(t.q, comparison, column.Ref(), expr.NewConstant(value))
-	if err == nil && t.key.NullsFirst && column.Type.Nullable {
-		var isNull *expr.Expr
-		if isNull, err = expr.NewCall(t.q, "isNull", column.Ref()); err == nil {
-			condition, err = expr.NewCall(t.q, "or", isNull, condition)
-		}
+	condition, err := expr.NewCall(q, comparison, key.Ref(), expr.NewConstant(value.As(nil, key.Type.NotNull()).Clone()))
+	if err != nil || !key.NullsFirst || !key.Type.Nullable {
+		return condition, err
 	}
-	to.Store(condition)
-	return err
+	isNull, err := expr.NewCall(q, "isNull", key.Ref())
+	if err != nil {
+		return nil, err
+	}
+	return expr.NewCall(q, "or", isNull, condition)
 }
 
 // newFilter returns one worker's means to drop the rows beyond the threshold.

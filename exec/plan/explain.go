@@ -112,6 +112,9 @@ func (g *Gather) String() string {
 func (*Broadcast) String() string { return "Broadcast from the initiator" }
 
 func (e *Exchange) String() string {
+	if e.Page != nil {
+		return "Exchange to one node, of the rows that may be on the page"
+	}
 	line := "Exchange among the nodes by " + expr.Join(e.Keys)
 	if e.Leaders != nil {
 		line += fmt.Sprintf(", of the groups that may be among the first %d", e.Leaders.Count)

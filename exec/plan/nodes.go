@@ -160,6 +160,21 @@ type Sort struct {
 	TopBy []expr.Column
 }
 
+// Page is a range of sorted rows, and their first key.
+type Page struct {
+	Range
+	Key SortKey
+}
+
+// DeepPage returns the sort's range if it is short, and so far in that keeping the best rows would drop too few.
+func (s *Sort) DeepPage() *Page {
+	const deep, worthwhileShare = 100_000, 16
+	if s.Offset < deep || s.Count > s.Offset/4 || s.Top > 0 || float64(s.End()) < EstimateRows(s.Input)/worthwhileShare {
+		return nil
+	}
+	return &Page{s.Range, s.Keys[0]}
+}
+
 // Limit produces a range of its input, and then any rows that equal the last one in the Ties columns.
 type Limit struct {
 	Unary
@@ -243,6 +258,8 @@ type Exchange struct {
 	Keys []*expr.Expr
 	// Leaders may be set if the input is the first half of an aggregation.
 	Leaders *Leaders
+	// Page, if set, stands in for the keys: the rows that may be on it all go to one node.
+	Page *Page
 }
 
 // Leaders says that only the Count groups with the largest results of a Call are wanted, and any that tie with them.

@@ -41,7 +41,10 @@ func NewNarrow[T types.Integer](a *Arena, values []T, nulls []uint8) Narrow {
 	if len(values) == 0 {
 		return Narrow{}
 	}
-	low, high := simd.MinMax(values)
+	low, high := simd.MinMax(values[:min(len(values), 8)]) // which is enough to tell scattered values
+	if WidthOf(uint64(high)-uint64(low)) < int(unsafe.Sizeof(low)) {
+		low, high = simd.MinMax(values)
+	}
 	if first := slices.Index(nulls, 0); first >= 0 {
 		low, high = values[first], values[first]
 		for row, value := range values {

@@ -97,6 +97,10 @@ func (c cutter) grow(node plan.Node) part {
 		if n.End() <= mostLeaders && n.Top == 0 && n.Keys[0].Descending && !n.Keys[0].NullsFirst {
 			markLeaders(first.node, n.Keys[0].Column, int(n.End()))
 		}
+		if page := n.DeepPage(); page != nil {
+			n.Input = &plan.Exchange{Unary: plan.Over(first.node), Page: page}
+			return part{node: &plan.Gather{Unary: plan.Over(n), Cluster: first.cluster, Order: n.Keys}}
+		}
 		best := &plan.Sort{Unary: plan.Over(first.node), Keys: n.Keys, Range: plan.Range{Count: n.End()}, Top: n.Top, TopBy: n.TopBy}
 		if end := float64(n.End()); end < max(fewRows, min(c.large, plan.EstimateRows(first.node)/worthwhileShare)) {
 			n.Input = part{best, first.cluster}.close()

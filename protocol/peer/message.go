@@ -42,8 +42,8 @@ const (
 
 	// Deliver opens a stream from one worker to another, for the Rows and then Done of the exchange named by Text.
 	Deliver
-	// Nominate precedes the rows of an exchange that has Leaders. Body has the hashes of keys, unless the worker Abstains.
-	Nominate
+	// Vote precedes the rows of an exchange whose nodes agree on which to send. It has a Body, or Abstains.
+	Vote
 )
 
 // NoSplit is the SplitID of rows that come from all the splits that the worker took, such as partial aggregates.

@@ -104,9 +104,12 @@ func (n *Node) exchange(ctx context.Context, x *operators.Executor, task *peer.F
 }
 
 func (e *exchanging) send() (err error) {
-	if e.Leaders != nil {
+	switch {
+	case e.Leaders != nil:
 		err = e.x.RunLeaders(e.box.ctx, e.Exchange, len(e.ships), e.poll, e.divide)
-	} else {
+	case e.Page != nil:
+		e.x.Received[e.Exchange].Skipped, err = e.x.RunMiddle(e.box.ctx, e.Input, *e.Page, e.poll, e.toFirst)
+	default:
 		err = e.x.Run(e.box.ctx, e.Input, e.divide)
 	}
 	for i := 0; i < len(e.flushes) && err == nil; i++ {
@@ -115,19 +118,19 @@ func (e *exchanging) send() (err error) {
 	return err
 }
 
-// tell sends a message to every other node, and returns theirs.
-func (e *exchanging) tell(m peer.Message, replies <-chan peer.Message) ([]peer.Message, error) {
+// tell sends a message to every other node, and returns the next of each.
+func (e *exchanging) tell(m peer.Message) ([]peer.Message, error) {
 	for _, other := range e.others {
 		if err := other.Send(m); err != nil {
 			return nil, err
 		}
 	}
-	return e.box.await(replies)
+	return e.box.await()
 }
 
 // finish waits until every node has read all its rows, since leaving would cut the streams.
 func (e *exchanging) finish() error {
-	if _, err := e.tell(peer.Message{Kind: peer.Done}, e.box.done); err != nil {
+	if _, err := e.tell(peer.Message{Kind: peer.Done}); err != nil {
 		return err
 	}
 	for _, other := range e.others {
@@ -140,16 +143,25 @@ func (e *exchanging) finish() error {
 }
 
 // poll implements operators.Poll.
-func (e *exchanging) poll(nominees []byte) ([]byte, error) {
-	nominees = slices.Clip(nominees)
-	others, err := e.tell(peer.Message{Kind: peer.Nominate, Abstains: nominees == nil, Body: nominees}, e.box.nominations)
+func (e *exchanging) poll(own []byte) ([]byte, error) {
+	others, err := e.tell(peer.Message{Kind: peer.Vote, Abstains: own == nil, Body: own})
+	all := slices.Clip(own)
 	for _, m := range others {
-		if nominees == nil || m.Abstains {
+		if own == nil || m.Abstains {
 			return nil, nil
 		}
-		nominees = append(nominees, m.Body...)
+		all = append(all, m.Body...)
 	}
-	return nominees, err
+	return all, err
+}
+
+// toFirst returns a lane that sends every row to the round's first node.
+func (e *exchanging) toFirst(*operators.Worker) (vector.Emit, error) {
+	parcel := &operators.Parcel{Size: operators.LargestParcel, Ship: e.ships[0]}
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.flushes = append(e.flushes, parcel.Flush)
+	return parcel.Add, nil
 }
 
 // laneBuffer is about how much one lane holds back, for all nodes together, as rows and again as bytes.

@@ -3,6 +3,7 @@ package cluster
 import (
 	"cmp"
 	"context"
+	"sync/atomic"
 
 	"floegate/exec/fault"
 	"floegate/exec/operators"
@@ -15,10 +16,15 @@ type inbox struct {
 	ready chan struct{} // closed once the fields below are set
 	ctx   context.Context
 	fail  context.CancelCauseFunc
-	// Each sender takes a spool, may nominate, and is done.
-	spools      chan *operators.Spool
-	nominations chan peer.Message
-	done        chan peer.Message
+	// Each sender takes one of the slots.
+	slots []slot
+	taken atomic.Int64
+}
+
+type slot struct {
+	rows *operators.Spool
+	// said has the votes and then Done. A sender is at most one message ahead of this node, which has yet to answer it.
+	said chan peer.Message
 }
 
 // inbox returns the inbox of that name, and a function to call when done with it.
@@ -43,18 +49,17 @@ func (n *Node) inbox(name string) (*inbox, func()) {
 // open lets in one sender for each spool.
 func (b *inbox) open(ctx context.Context, spools []*operators.Spool) {
 	b.ctx, b.fail = context.WithCancelCause(ctx)
-	b.spools, b.nominations, b.done = make(chan *operators.Spool, len(spools)), make(chan peer.Message, len(spools)), make(chan peer.Message, len(spools))
 	for _, spool := range spools {
-		b.spools <- spool
+		b.slots = append(b.slots, slot{spool, make(chan peer.Message, 2)})
 	}
 	close(b.ready)
 }
 
-// await returns one message from each sender.
-func (b *inbox) await(from <-chan peer.Message) (all []peer.Message, _ error) {
-	for range cap(from) {
+// await returns the next message of each sender.
+func (b *inbox) await() (all []peer.Message, _ error) {
+	for _, from := range b.slots {
 		select {
-		case m := <-from:
+		case m := <-from.said:
 			all = append(all, m)
 		case <-b.ctx.Done():
 			return nil, context.Cause(b.ctx)
@@ -78,15 +83,15 @@ func (n *Node) receiveRows(ctx context.Context, name string, stream *peer.Stream
 		}
 	}()
 	defer fault.Recover(&err)
-	for spool := <-box.spools; err == nil && box.ctx.Err() == nil; {
+	for own := box.slots[box.taken.Add(1)-1]; err == nil && box.ctx.Err() == nil; {
 		var m peer.Message
 		switch m, err = stream.Receive(); m.Kind {
 		case peer.Rows:
-			err = spool.AddEncoded(m.Body)
-		case peer.Nominate:
-			box.nominations <- m
+			err = own.rows.AddEncoded(m.Body)
+		case peer.Vote:
+			own.said <- m
 		case peer.Done:
-			defer func() { box.done <- m }()
+			defer func() { own.said <- m }()
 			return stream.Send(m)
 		}
 	}
