@@ -131,7 +131,8 @@ func TestAWorkerIsCutOff(t *testing.T) {
 		"join":        {fmt.Sprintf(counted, "SELECT a.number * 2 + b.number % 2 AS n FROM numbers_mt(150000) AS a JOIN numbers(20) AS b ON a.number % 10 = intDiv(b.number, 2)"), "300000\t300000\t44999850000"},
 		"aggregation": {"SELECT count(), sum(c) FROM (SELECT intHash64(number % 100000) AS k, count() AS c FROM numbers_mt(300000) GROUP BY k)", "100000\t300000"},
 		"exchange":    {fmt.Sprintf(counted, "SELECT DISTINCT intDiv(number, 2) AS n FROM numbers_mt(600000)") + " SETTINGS distributed_exchange_min_rows = 1", "300000\t300000\t44999850000"},
-		"sort":        {"SELECT number FROM numbers_mt(300000) ORDER BY -number LIMIT 1 OFFSET 200000 SETTINGS distributed_exchange_min_rows = 1", "99999"},
+		"sort":        {"SELECT argMin(n, intHash64(n)) = any(n), count() FROM (SELECT number AS n FROM numbers_mt(300000) ORDER BY intHash64(n) LIMIT 200000) SETTINGS distributed_exchange_min_rows = 1", "1\t200000"},
+		"page":        {fmt.Sprintf(counted, "SELECT n FROM (SELECT number AS n, intHash64(n) FROM numbers_mt(3000000) ORDER BY -n, 2 LIMIT 300000 OFFSET 2700000)"), "300000\t300000\t44999850000"},
 		// Each number gives 64 rows or none, so a resumption that counted on other draws would show.
 		"random rows": {"SELECT countIf(c != 64) FROM (SELECT count() AS c FROM (SELECT n FROM (SELECT number AS n, rand() AS r FROM numbers_mt(20000)) ARRAY JOIN range(r % 2 * 64) AS i LIMIT 100000000) GROUP BY n)", "0"},
 	} {

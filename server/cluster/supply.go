@@ -12,7 +12,8 @@ import (
 )
 
 // No other node can take the splits that a worker holds, so it asks for no more than it reads in holdTime, and at least one.
-const holdTime, mostHeld = 25 * time.Millisecond, 32
+// Its threads would ask for firstHeld at once anyway.
+const holdTime, firstHeld, mostHeld = 25 * time.Millisecond, 3, 32
 
 // supply is where the splits of a worker's scan come from. It asks ahead, so that no thread waits for the round trip.
 type supply struct {
@@ -34,7 +35,7 @@ func (s *supply) Next(ctx context.Context) (split source.Split, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.started.IsZero() {
-		s.started, err = time.Now(), s.replenish()
+		s.started, err = time.Now(), s.request(firstHeld)
 	}
 	for err == nil && s.asked && (len(s.held) == 0 || len(s.answers) > 0) {
 		waiting := time.Now()
@@ -59,11 +60,16 @@ func (s *supply) Next(ctx context.Context) (split source.Split, err error) {
 // Finished implements operators.Supply.
 func (s *supply) Finished() { s.finished.Add(1) }
 
-func (s *supply) replenish() (err error) {
+func (s *supply) replenish() error {
 	wanted := min(max(int(time.Duration(s.finished.Load())*holdTime/max(time.Since(s.started), 1)), 1), mostHeld)
 	if !s.asked && !s.ended && len(s.held) <= (wanted-1)/2 {
-		s.asked, err = s.ask(wanted - len(s.held))
-		s.ended = !s.asked
+		return s.request(wanted - len(s.held))
 	}
+	return nil
+}
+
+func (s *supply) request(count int) (err error) {
+	s.asked, err = s.ask(count)
+	s.ended = !s.asked
 	return err
 }
