@@ -11,8 +11,7 @@ import (
 	"floegate/exec/vector"
 )
 
-// Hash returns a hash of each row's key that is the same on every node and whatever the encoding. Its high bits are
-// independent of a Table's own hashing, so they can choose a partition. Another seed gives other partitions.
+// Hash returns a hash of each row's key that is the same on every node and whatever the encoding.
 func Hash(a *vector.Arena, keys []*vector.Vector, seed uint64) []uint64 {
 	hashes := vector.Alloc[uint64](a, keys[0].Len)
 	for k, key := range keys {
@@ -31,12 +30,24 @@ func Hash(a *vector.Arena, keys []*vector.Vector, seed uint64) []uint64 {
 	return hashes
 }
 
-// RoughHash is like Hash, but reads no more of a string than its length and its last bytes, and none at all if there are
+// The seeds of Spread, which make its uses independent of one another and of a Table's own hashing.
+const AmongPartitions, AmongNodes = 0x2545F491, 0x4F6CDD1D
+
+// Spread is a shorter and quicker Hash, whose high bits serve to divide rows.
+func Spread(a *vector.Arena, keys []*vector.Vector, seed uint32) []uint32 {
+	hashes := vector.Zeros[uint32](a, keys[0].Len)
+	for _, key := range keys {
+		simd.Mix(hashes, hashes, digest(a, key), seed)
+	}
+	return hashes
+}
+
+// RoughSpread is like Spread, but reads no more of a string than its length and its last bytes, and none at all if there are
 // keys of a fixed width. So keys that differ may often have the same one.
-func RoughHash(a *vector.Arena, keys []*vector.Vector) []uint64 {
+func RoughSpread(a *vector.Arena, keys []*vector.Vector) []uint32 {
 	rough := slices.DeleteFunc(slices.Clone(keys), func(key *vector.Vector) bool { return wordWidth(key.Type) == 0 })
 	if len(rough) > 0 {
-		return Hash(a, rough, 0)
+		return Spread(a, rough, AmongNodes)
 	}
 	v := asBytes(a, keys[0].Unwrap(a))
 	words := vector.Alloc[uint64](a, v.Len)
@@ -45,7 +56,7 @@ func RoughHash(a *vector.Arena, keys []*vector.Vector) []uint64 {
 			words[row] += binary.LittleEndian.Uint64(v.Data[end-8:])
 		}
 	}
-	return Hash(a, []*vector.Vector{vector.Of(types.Of(types.UInt64), words...).WithNulls(a, v.Nulls)}, 0)
+	return Spread(a, []*vector.Vector{vector.Of(types.Of(types.UInt64), words...).WithNulls(a, v.Nulls)}, AmongNodes)
 }
 
 // digest returns each value as a word, or the hash of one that is wider.
@@ -74,22 +85,21 @@ func hashBytes(a *vector.Arena, v *vector.Vector) []uint64 {
 	return hashes
 }
 
-// Partition divides rows among count partitions by their hashes, as Bucket does.
-func Partition(a *vector.Arena, hashes []uint64, count int) (rows, offsets []uint32) {
-	ids := vector.Alloc[uint32](a, len(hashes))
-	for i, hash := range hashes {
-		ids[i] = uint32(hash >> 32 * uint64(count) >> 32)
-	}
+// Partition divides rows among count partitions by their Spread, as Bucket does. It overwrites that.
+func Partition(a *vector.Arena, hashes []uint32, count int) (rows, offsets []uint32) {
 	if count > fewPartitions {
-		return Bucket(a, ids, count)
+		for i, hash := range hashes {
+			hashes[i] = uint32(uint64(hash) * uint64(count) >> 32)
+		}
+		return Bucket(a, hashes, count)
 	}
-	rows, offsets = vector.Alloc[uint32](a, len(ids)), vector.Zeros[uint32](a, count+1)
-	mask, selected := vector.Alloc[uint8](a, len(ids)), vector.Alloc[uint32](a, len(ids))
-	for id := range uint32(count) {
-		simd.InRange(mask, ids, id, id)
-		offsets[id+1] = offsets[id] + uint32(copy(rows[offsets[id]:], simd.Select(selected, mask)))
+	rows, offsets = vector.Alloc[uint32](a, 2*len(hashes)), vector.Zeros[uint32](a, count+1)
+	mask := vector.Alloc[uint8](a, len(hashes))
+	for id := range count {
+		simd.InRange(mask, hashes, uint32(id<<32/count), uint32((id+1)<<32/count-1))
+		offsets[id+1] = offsets[id] + uint32(len(simd.Select(rows[offsets[id]:], mask)))
 	}
-	return rows, offsets
+	return rows[:len(hashes)], offsets
 }
 
 // fewPartitions is the count up to which a pass for each is faster than counters, which then wait for one another.

@@ -1,6 +1,7 @@
 package hashing
 
 import (
+	"bytes"
 	"math/bits"
 
 	"floegate/exec/memory"
@@ -21,7 +22,7 @@ type wordTable struct {
 	expected int
 	// A slot is 0, or has a key's number plus one in as many low bits as index the slots, and above them more of its hash.
 	slots []uint32
-	shift uint
+	power uint
 	bloom []uint32
 }
 
@@ -30,10 +31,32 @@ type wordTable struct {
 const probeBatch = 512
 
 var noTags [probeBatch]uint32
+var allRows = bytes.Repeat([]byte{1}, probeBatch)
 
-func hashPair(word uint64, tag uint32) uint64 {
-	word += uint64(tag) * 0xD6E8FEB86659FD93
-	return (word ^ word>>29) * 0x9E3779B97F4A7C15
+// batchOfKeys is up to probeBatch keys, their hashes and the numbers that they are given.
+type batchOfKeys struct {
+	words             []uint64
+	tags, hashes, ids []uint32
+}
+
+// scratch is room for the work on a batch.
+type scratch struct {
+	hashes, rows [probeBatch]uint32
+	mask         [probeBatch]uint8
+}
+
+// batch hashes the keys from a position on.
+func (s *scratch) batch(ids []uint32, words []uint64, tags []uint32, from int) batchOfKeys {
+	to := min(from+probeBatch, len(words))
+	b := batchOfKeys{words: words[from:to], tags: noTags[:to-from], hashes: s.hashes[:to-from]}
+	if ids != nil {
+		b.ids = ids[from:to]
+	}
+	if tags != nil {
+		b.tags = tags[from:to]
+	}
+	simd.Mix(b.hashes, b.tags, b.words, 0)
+	return b
 }
 
 func tagAt(tags []uint32, i int) uint32 {
@@ -80,96 +103,106 @@ func (t *wordTable) insert(ids []uint32, words []uint64, tags []uint32) {
 		t.resize(t.expected)
 		t.reserve(t.expected, tags != nil)
 	}
-	var unsettled [probeBatch]uint32
+	var s scratch
 	for from := 0; from < len(ids); from += probeBatch {
-		ids, words, batchTags := batch(ids, words, tags, from)
-		t.resize(len(t.words) + len(ids))
-		t.reserve(len(ids), tags != nil)
-		slots, shift, mask := t.slots, t.shift&63, uint32(len(t.slots)-1)
-		for _, i := range t.probeFirstSlots(&unsettled, ids, words, batchTags) {
-			hash := hashPair(words[i], batchTags[i])
-			slot := &slots[hash>>shift]
+		b := s.batch(ids, words, tags, from)
+		t.resize(len(t.words) + len(b.ids))
+		t.reserve(len(b.ids), tags != nil)
+		slots, power := t.slots, t.power&31
+		for _, i := range t.probeFirstSlots(&s, b) {
+			hash := b.hashes[i]
+			slot := &slots[hash>>(-power&31)]
 			if *slot != 0 {
-				slot = t.slotOf(hash, words[i], batchTags[i])
+				slot = t.slotOf(hash, b.words[i], b.tags[i])
 			}
 			if *slot == 0 {
-				*slot = uint32(hash>>8)&^mask | (t.add(words[i], batchTags[i]) + 1)
+				*slot = hash<<power | (t.add(b.words[i], b.tags[i]) + 1)
 			}
-			ids[i] = *slot&mask - 1
+			b.ids[i] = *slot&uint32(len(slots)-1) - 1
 		}
 	}
-}
-
-func batch(ids []uint32, words []uint64, tags []uint32, from int) ([]uint32, []uint64, []uint32) {
-	to := min(from+probeBatch, len(ids))
-	if tags == nil {
-		return ids[from:to], words[from:to], noTags[:to-from]
-	}
-	return ids[from:to], words[from:to], tags[from:to]
 }
 
 // probeFirstSlots settles the keys that sit in their first slot and returns the rows of the others.
 // It has no branch on the data, so the processor runs far ahead and its cache misses overlap.
-func (t *wordTable) probeFirstSlots(unsettled *[probeBatch]uint32, ids []uint32, words []uint64, tags []uint32) []uint32 {
-	slots, shift, mask := t.slots, t.shift&63, uint32(len(t.slots)-1)
-	ids, tags = ids[:len(words)], tags[:len(words)]
-	for i, word := range words {
-		hash := hashPair(word, tags[i])
-		ref := slots[hash>>shift] ^ uint32(hash>>8)&^mask
-		ids[i] = ref&-uint32(simd.Bit(ref <= mask)) - 1
+func (t *wordTable) probeFirstSlots(s *scratch, b batchOfKeys) []uint32 {
+	ids, differs := b.ids, s.mask[:len(b.ids)]
+	findCandidates(ids, b.hashes, t.slots, t.power)
+	if len(t.words) == 0 || len(ids) == 0 {
+		return simd.Select(s.rows[:], allRows[:len(ids)])
 	}
-	var differs [probeBatch]uint8
-	if known := t.words; len(known) == 0 {
-		simd.Fill(differs[:len(ids)], 1)
-	} else if knownTags := t.tags; knownTags == nil {
-		for i, id := range ids {
-			missing := id >> 31
-			differs[i%probeBatch] = simd.Bit((known[id&^-missing]^words[i])|uint64(tags[i]|missing) != 0)
-		}
-	} else {
-		for i, id := range ids {
-			missing := id >> 31
-			id &^= -missing
-			differs[i%probeBatch] = simd.Bit((known[id]^words[i])|uint64(knownTags[id]^tags[i]|missing) != 0)
+	if markOthers(differs, ids, b.words, t.words); t.tags != nil {
+		markOtherTags(differs, ids, b.tags, t.tags)
+	} else if &b.tags[0] != &noTags[0] {
+		for i, tag := range b.tags {
+			differs[i] |= simd.Bit(tag != 0)
 		}
 	}
-	return simd.Select(unsettled[:], differs[:len(ids)])
+	return simd.Select(s.rows[:], differs)
+}
+
+// findCandidates sets each id to the number in its first slot, or to one that is no key's if the hashes differ.
+//
+//go:noinline
+func findCandidates(ids, hashes, slots []uint32, power uint) {
+	ids = ids[:len(hashes)]
+	for i, hash := range hashes {
+		wide := uint64(hash) << (power & 31)
+		ids[i] = slots[wide>>32] ^ uint32(wide) - 1
+	}
+}
+
+// markOthers marks the rows whose candidates have other words. It makes an id that is no key's 0.
+//
+//go:noinline
+func markOthers(differs []uint8, ids []uint32, words, known []uint64) {
+	differs, words = differs[:len(ids)], words[:len(ids)]
+	for i, id := range ids {
+		valid := (uint64(id) - uint64(len(known))) >> 32
+		id &= uint32(valid)
+		ids[i], differs[i] = id, simd.Bit(known[id]^words[i]|^uint64(int32(valid)) != 0)
+	}
+}
+
+//go:noinline
+func markOtherTags(differs []uint8, ids, tags, known []uint32) {
+	differs, tags = differs[:len(ids)], tags[:len(ids)]
+	for i, id := range ids {
+		differs[i] |= simd.Bit(known[id] != tags[i])
+	}
 }
 
 // slotOf returns the key's slot, or the empty one where it belongs.
-func (t *wordTable) slotOf(hash, word uint64, tag uint32) *uint32 {
+func (t *wordTable) slotOf(hash uint32, word uint64, tag uint32) *uint32 {
 	mask := uint32(len(t.slots) - 1)
-	for at := uint32(hash >> (t.shift & 63)); ; at++ {
+	for at := hash >> (32 - t.power); ; at++ {
 		slot := &t.slots[at&mask]
-		if ref := *slot ^ uint32(hash>>8)&^mask; *slot == 0 || ref <= mask && t.words[ref-1] == word && tagAt(t.tags, int(ref-1)) == tag {
+		if id := *slot ^ hash<<t.power - 1; *slot == 0 || id < mask && t.words[id] == word && tagAt(t.tags, int(id)) == tag {
 			return slot
 		}
 	}
 }
 
-func (t *wordTable) numberOf(word uint64, tag uint32) uint32 {
-	return *t.slotOf(hashPair(word, tag), word, tag)&uint32(len(t.slots)-1) - 1
-}
-
 // resize keeps the table at most a quarter full with that many keys.
 func (t *wordTable) resize(keys int) {
-	if keys = min(keys, 1<<30); 4*keys <= len(t.slots) {
+	if keys = min(keys, 1<<29); 4*keys <= len(t.slots) {
 		return
 	}
 	memory.Free(t.account, t.slots)
-	power := bits.Len(uint(4*keys - 1))
-	if power < 18 {
-		power++ // small tables can afford fewer collisions
+	if t.power = uint(bits.Len(uint(4*keys - 1))); t.power < 18 {
+		t.power++ // small tables can afford fewer collisions
 	}
-	t.slots, t.shift = memory.Make[uint32](t.account, 1<<power), uint(64-power)
+	t.slots = memory.Make[uint32](t.account, 1<<t.power)
+	var s scratch
 	slots, mask := t.slots, uint32(len(t.slots)-1)
-	for id, word := range t.words {
-		hash := hashPair(word, tagAt(t.tags, id))
-		at := uint32(hash >> (t.shift & 63))
-		for slots[at&mask] != 0 {
-			at++
+	for from := 0; from < len(t.words); from += probeBatch {
+		for i, hash := range s.batch(nil, t.words, t.tags, from).hashes {
+			at := hash >> (32 - t.power)
+			for slots[at&mask] != 0 {
+				at++
+			}
+			slots[at&mask] = hash<<t.power | uint32(from+i+1)
 		}
-		slots[at&mask] = uint32(hash>>8)&^mask | uint32(id+1)
 	}
 }
 
@@ -178,16 +211,19 @@ func (t *wordTable) find(ids []uint32, words []uint64, tags []uint32) {
 		t.dense.find(ids, words, tags)
 		return
 	}
-	var unsettled [probeBatch]uint32
+	var s, passed scratch
 	filtering := t.bloom != nil
 	for from := 0; from < len(ids); from += probeBatch {
-		ids, words, tags := batch(ids, words, tags, from)
-		if filtering {
-			filtering = t.findFiltered(ids, words, tags) < len(ids)/2
-			continue
+		if b := s.batch(ids, words, tags, from); filtering {
+			filtering = t.findFiltered(&s, &passed, b) < len(b.ids)/2
+		} else {
+			t.findBatch(&s, b)
 		}
-		for _, i := range t.probeFirstSlots(&unsettled, ids, words, tags) {
-			ids[i] = t.numberOf(words[i], tags[i])
-		}
+	}
+}
+
+func (t *wordTable) findBatch(s *scratch, b batchOfKeys) {
+	for _, i := range t.probeFirstSlots(s, b) {
+		b.ids[i] = *t.slotOf(b.hashes[i], b.words[i], b.tags[i])&uint32(len(t.slots)-1) - 1
 	}
 }

@@ -147,7 +147,7 @@ func newPartitions(columns []*types.Type, keys []int, parent *memory.Account) *p
 
 func (p *partitions) append(a *vector.Arena, block vector.Block) {
 	block = block.Flatten(a)
-	rows, offsets := hashing.Partition(a, hashing.Hash(a, block.Pick(p.keys).Columns, 0), partitionCount)
+	rows, offsets := hashing.Partition(a, hashing.Spread(a, block.Pick(p.keys).Columns, hashing.AmongPartitions), partitionCount)
 	for i, b := range p.buffers {
 		if rows := rows[offsets[i]:offsets[i+1]]; len(rows) > 0 {
 			b.room(len(rows)).AppendRows(block, rows)

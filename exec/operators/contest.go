@@ -39,7 +39,7 @@ type contender struct {
 }
 
 // nominee is the hashes of a group's keys. The rough one is quicker, and rules out most groups.
-type nominee struct{ rough, whole uint64 }
+type nominee struct{ rough, whole uint32 }
 
 // A node nominates at most nomineesEach for each leader and node, and never more than mostNominees.
 const nomineesEach, mostNominees = 32, 1 << 16
@@ -102,7 +102,7 @@ func (c *contest) enter(a *vector.Arena, account *memory.Account, block vector.B
 		}
 	}
 	block = block.Take(a, rows)
-	rough, whole := hashing.RoughHash(a, block.Pick(c.keys).Columns), hashing.Hash(a, block.Pick(c.keys).Columns, 0)
+	rough, whole := hashing.RoughSpread(a, block.Pick(c.keys).Columns), hashing.Spread(a, block.Pick(c.keys).Columns, hashing.AmongPartitions)
 	for i, row := range rows {
 		if parts[row] > c.floor {
 			c.add(contender{parts[row], nominee{rough[i], whole[i]}})
@@ -186,8 +186,8 @@ func (c *contest) keeping(nominees []nominee, into Consumer) Consumer {
 		arena := w.Arena()
 		return func(block vector.Block) error {
 			arena.Reset()
-			block = rough.sift(arena, block, hashing.RoughHash(arena, block.Pick(c.keys).Columns))
-			if block = whole.sift(arena, block, hashing.Hash(arena, block.Pick(c.keys).Columns, 0)); block.Rows == 0 {
+			block = rough.sift(arena, block, hashing.RoughSpread(arena, block.Pick(c.keys).Columns))
+			if block = whole.sift(arena, block, hashing.Spread(arena, block.Pick(c.keys).Columns, hashing.AmongPartitions)); block.Rows == 0 {
 				return nil
 			}
 			return emit(block)
@@ -203,15 +203,15 @@ type sieve struct {
 
 func newSieve(keys int) sieve {
 	power := min(bits.Len(uint(keys))+10, 26)
-	return sieve{make([]uint64, 1<<power/64), 64 - power}
+	return sieve{make([]uint64, 1<<power/64), 32 - power}
 }
 
-func (s sieve) add(hash uint64) { s.bits[hash>>s.shift/64] |= 1 << (hash >> s.shift % 64) }
+func (s sieve) add(hash uint32) { s.bits[hash>>s.shift/64] |= 1 << (hash >> s.shift % 64) }
 
-func (s sieve) sift(a *vector.Arena, block vector.Block, hashes []uint64) vector.Block {
+func (s sieve) sift(a *vector.Arena, block vector.Block, hashes []uint32) vector.Block {
 	passes := vector.Alloc[uint8](a, block.Rows)
 	for row, hash := range hashes {
-		hash >>= s.shift & 63
+		hash >>= s.shift & 31
 		passes[row] = uint8(s.bits[hash/64] >> (hash % 64) & 1)
 	}
 	return block.Take(a, vector.Select(a, passes))

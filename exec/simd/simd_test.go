@@ -82,6 +82,11 @@ func TestOtherTwins(t *testing.T) {
 	agree(t, "Sum", func(r *rand.Rand, n int) float64 { return Sum[float64](random[float64](r, n, 1000)) })
 	agree(t, "Distances", distances[uint32])
 	agree(t, "Distances", distances[uint64])
+	agree(t, "Mix", func(r *rand.Rand, n int) []uint32 {
+		out := random[uint32](r, n, 0)
+		Mix(out, out, random[uint64](r, n, 0), r.Uint32())
+		return out
+	})
 	agree(t, "AddScaled", func(r *rand.Rand, n int) []uint32 {
 		out := make([]uint32, n)
 		AddScaled(out, random[uint32](r, n, 0), random[uint32](r, n, 0), r.Uint32())

@@ -129,3 +129,6 @@ func distances32(out *uint32, values unsafe.Pointer, n int, base, limit uint64)
 
 //go:noescape
 func distances64(out *uint32, values unsafe.Pointer, n int, base, limit uint64)
+
+//go:noescape
+func mixBulk(out, earlier *uint32, words *uint64, n int, seed uint32)

@@ -1,3 +1,4 @@
+#include "go_asm.h"
 #include "textflag.h"
 
 // DI is the output, SI (and DX) the input, and CX the number of values left.
@@ -390,3 +391,43 @@ done:
 	MOVQ AX, ret+32(FP)
 	VZEROUPPER
 	RET
+
+// func mixBulk(out, earlier *uint32, words *uint64, n int, seed uint32)
+TEXT ·mixBulk(SB), NOSPLIT, $0-36
+	MOVQ out+0(FP), DI
+	MOVQ earlier+8(FP), DX
+	MOVQ words+16(FP), SI
+	MOVQ n+24(FP), CX
+	MOVL seed+32(FP), AX
+	BROADCAST(VPBROADCASTD, AX, X11, Y11)
+	MOVL $const_mixEarlier, AX
+	BROADCAST(VPBROADCASTD, AX, X12, Y12)
+	MOVL $const_mixLow, AX
+	BROADCAST(VPBROADCASTD, AX, X13, Y13)
+	MOVL $const_mixHigh, AX
+	BROADCAST(VPBROADCASTD, AX, X14, Y14)
+	MOVL $const_mixLast, AX
+	BROADCAST(VPBROADCASTD, AX, X15, Y15)
+
+loop:
+	VMOVDQU (SI), Y0
+	VSHUFPS $0xDD, 32(SI), Y0, Y1 // the high halves
+	VSHUFPS $0x88, 32(SI), Y0, Y0 // the low halves
+	VPERMQ  $0xD8, Y0, Y0
+	VPERMQ  $0xD8, Y1, Y1
+	VPADDD  (DX), Y11, Y2
+	VPMULLD Y12, Y2, Y2
+	VPADDD  Y2, Y0, Y0
+	VPMULLD Y13, Y0, Y0
+	VPSRLD  $15, Y0, Y2
+	VPXOR   Y1, Y0, Y0
+	VPXOR   Y2, Y0, Y0
+	VPMULLD Y14, Y0, Y0
+	VPSRLD  $16, Y0, Y2
+	VPXOR   Y2, Y0, Y0
+	VPMULLD Y15, Y0, Y0
+	VMOVDQU Y0, (DI)
+	ADDQ    $64, SI
+	ADDQ    $32, DX
+	ADDQ    $32, DI
+	NEXT(8, loop)

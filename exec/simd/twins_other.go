@@ -13,6 +13,7 @@ var (
 	inRange8, inRange16, inRange32, inRange64                                                                  func(mask *uint8, values unsafe.Pointer, n int, low, span uint64)
 	widen8To32, widen16To32, widen32To32, widen8To64, widen16To64, widen32To64, widenSigned32To64, widen64To64 func(out, values unsafe.Pointer, n int, base uint64)
 	lookUp8, lookUp32                                                                                          func(out unsafe.Pointer, table *[32]byte, rows *uint32, n int)
+	mixBulk                                                                                                    func(out, earlier *uint32, words *uint64, n int, seed uint32)
 	addScaledBulk                                                                                              func(out, a, b *uint32, n int, scale uint32)
 	minMax32, minMax64                                                                                         func(lanes *[8]uint64, values unsafe.Pointer, n int, flip uint64)
 	sum64, sumSigned32, sumFloat64                                                                             func(lanes *[4]uint64, values unsafe.Pointer, n int)

@@ -21,9 +21,6 @@ import (
 // errInterrupted ends a round whose attempts depend on one another, when one of them is lost.
 var errInterrupted = errors.New("a node of the round was lost")
 
-// exchangeSeed keeps a node's share of the keys spread over all of an operator's own partitions.
-const exchangeSeed = 1
-
 // runFragment runs this node's part. Every exchange is completed before anything reads from it, innermost first, so
 // all nodes take part in all of them in the same order, whatever their operators later skip.
 func (n *Node) runFragment(ctx context.Context, x *operators.Executor, task *peer.Fragment, into operators.Consumer) error {
@@ -190,7 +187,7 @@ func (e *exchanging) divide(w *operators.Worker) (vector.Emit, error) {
 		if err != nil {
 			return err
 		}
-		rows, offsets := hashing.Partition(arena, hashing.Hash(arena, keys.Columns, exchangeSeed), len(batches))
+		rows, offsets := hashing.Partition(arena, hashing.Spread(arena, keys.Columns, hashing.AmongNodes), len(batches))
 		e.x.Received[e.Exchange].OwnRows.Add(int64(offsets[e.own+1] - offsets[e.own]))
 		most := min(size*block.Rows/max(block.Size(), 1), e.x.Query.BlockRows())
 		for i := 0; i < len(batches) && err == nil; i++ {
