@@ -2,7 +2,6 @@ package hashing
 
 import (
 	"slices"
-	"sync/atomic"
 
 	"floegate/exec/memory"
 	"floegate/exec/simd"
@@ -17,9 +16,7 @@ type codeMemo struct {
 	rowsSeen int
 	account  *memory.Account
 	// eager looks up all of a dictionary at once, which is faster, and possible where looking up adds nothing.
-	eager    bool
-	complete []uint32
-	shared   *sharedMemo
+	eager, complete bool
 }
 
 const (
@@ -34,16 +31,15 @@ func (m *codeMemo) find(a *vector.Arena, keys []*vector.Vector, lookUp findFunc)
 	if !m.adopt(keys) {
 		return lookUp(a, keys)
 	}
-	if m.eager && m.complete == nil && len(keys) == 1 {
-		m.lookUpAll(keys[0], lookUp)
+	if m.eager && !m.complete && len(keys) == 1 && 8*m.rowsSeen >= len(m.numbers) {
+		lookUpAll(m.numbers, keys[0].Base, vector.NewPieces(len(m.numbers)), lookUp)
+		m.complete = true
 	}
 	codes := combineCodes(a, keys)
 	ids, isUnknown := vector.Alloc[uint32](a, len(codes)), vector.Alloc[uint8](a, len(codes))
-	if m.complete != nil {
-		simd.Gather(ids, m.complete, codes)
+	if simd.Gather(ids, m.numbers, codes); m.complete {
 		return ids
 	}
-	simd.Gather(ids, m.numbers, codes)
 	if simd.InRange(isUnknown, ids, unknown, unknown); !simd.Any(isUnknown) {
 		return ids
 	}
@@ -63,41 +59,10 @@ func (m *codeMemo) find(a *vector.Arena, keys []*vector.Vector, lookUp findFunc)
 	return ids
 }
 
-// wholeBase is the numbers of all a dictionary's entries.
-type wholeBase struct {
-	base    *vector.Vector
-	numbers []uint32
-	rows    *vector.Pieces
-}
-
-// sharedMemo lets the cursors of a table look up one Distinct dictionary together, and count its rows together.
-type sharedMemo struct {
-	rowsSeen atomic.Int64
-	whole    atomic.Pointer[wholeBase]
-}
-
-// lookUpAll does so once enough rows have come for it to pay.
-func (m *codeMemo) lookUpAll(key *vector.Vector, lookUp findFunc) {
-	base, seen := key.Base, m.rowsSeen
-	shares := m.shared != nil && base.Distinct
-	if shares {
-		seen = int(m.shared.rowsSeen.Add(int64(key.Len)))
-	}
-	if 8*seen < len(m.numbers) {
-		return
-	}
-	whole := &wholeBase{base, m.numbers, vector.NewPieces(len(m.numbers))}
-	if shares && m.shared.whole.CompareAndSwap(nil, whole) {
-		m.numbers = nil // so that they are not used for another dictionary
-	} else if shares && m.shared.whole.Load().base == base {
-		whole = m.shared.whole.Load()
-	} else if 8*m.rowsSeen < len(m.numbers) {
-		return
-	}
-	whole.rows.Work(func(a *vector.Arena, from, to int) {
-		copy(whole.numbers[from:], lookUp(a, []*vector.Vector{base.Slice(a, from, to)}))
+func lookUpAll(numbers []uint32, base *vector.Vector, entries *vector.Pieces, lookUp findFunc) {
+	entries.Work(func(a *vector.Arena, from, to int) {
+		copy(numbers[from:], lookUp(a, []*vector.Vector{base.Slice(a, from, to)}))
 	})
-	m.complete = whole.numbers
 }
 
 // adopt prepares for the keys' dictionaries, and reports whether they are worth remembering.
@@ -110,16 +75,16 @@ func (m *codeMemo) adopt(keys []*vector.Vector) bool {
 		combinations *= entries(key)
 	}
 	if !slices.EqualFunc(m.bases, keys, func(base, key *vector.Vector) bool { return base == key.Base }) {
-		m.bases, m.numbers, m.rowsSeen, m.complete = m.bases[:0], m.numbers[:0], 0, nil
+		m.bases, m.numbers, m.rowsSeen, m.complete = m.bases[:0], m.numbers[:0], 0, false
 		for _, key := range keys {
 			m.bases = append(m.bases, key.Base)
 		}
 	}
-	if m.rowsSeen += keys[0].Len; len(m.numbers)+len(m.complete) == 0 && 256*m.rowsSeen >= combinations {
+	if m.rowsSeen += keys[0].Len; len(m.numbers) == 0 && 256*m.rowsSeen >= combinations {
 		m.numbers = memory.Grow(m.account, m.numbers, combinations)[:combinations]
 		simd.Fill(m.numbers, unknown)
 	}
-	return len(m.numbers)+len(m.complete) > 0
+	return len(m.numbers) > 0
 }
 
 func entries(key *vector.Vector) int {

@@ -108,7 +108,7 @@ func (t *Table) Expect(sizes []int) {
 
 // Freeze prepares a complete table for many look-ups, most of which may miss.
 func (t *Table) Freeze() {
-	t.lookedUp = new(sharedMemo)
+	t.lookedUp = &sharedMemo{account: t.account}
 	for _, s := range t.steps {
 		if s.pairs != nil {
 			s.pairs.buildBloomFilter()
@@ -169,13 +169,14 @@ func (t *Table) Cursor() *Cursor { return t.newCursor(false) }
 
 func (t *Table) newCursor(inserts bool) *Cursor {
 	memo := codeMemo{account: t.account, eager: !inserts}
-	whole := memo
-	whole.shared = t.lookedUp
-	return &Cursor{t, inserts, whole, slices.Repeat([]codeMemo{memo}, len(t.steps)), make([]shortMemo, len(t.steps))}
+	return &Cursor{t, inserts, memo, slices.Repeat([]codeMemo{memo}, len(t.steps)), make([]shortMemo, len(t.steps))}
 }
 
 // Find returns the number of each row's key, or Missing.
 func (c *Cursor) Find(a *vector.Arena, keys []*vector.Vector) []uint32 {
+	if len(keys) == 1 && c.table.lookedUp.serves(keys[0]) {
+		return c.table.lookedUp.find(a, keys[0], c.findFlat)
+	}
 	if len(keys) == 1 {
 		return c.whole.find(a, keys, c.findFlat)
 	}

@@ -18,7 +18,9 @@ type Parcel struct {
 	Size int
 	// Ship takes each body that is full, and may recycle it.
 	Ship func(body []byte) error
-	body []byte
+
+	body    []byte
+	largest int // block
 }
 
 // LargestParcel spreads the cost of a message well enough.
@@ -35,10 +37,11 @@ func (p *Parcel) Add(block vector.Block) error {
 	var arena vector.Arena
 	defer arena.Release()
 	before := len(p.body)
-	if p.body = p.Codec.Encode(&arena, p.body, block); len(p.body)+(len(p.body)-before)*5/4 < p.Size {
+	p.body = p.Codec.Encode(&arena, p.body, block)
+	if p.largest = max(p.largest*7/8, len(p.body)-before); len(p.body)+p.largest*3/2 < p.Size {
 		return nil
 	}
-	for len(p.body)-before > p.Size {
+	for p.largest > p.Size {
 		p.Size *= 2
 	}
 	return p.Flush()

@@ -87,8 +87,8 @@ func (t *test) rank() float64 {
 const (
 	// reviewEvery is how many blocks pass between changes of order.
 	reviewEvery = 16
-	// uselessShare is the share of passing rows above which an optional test is only sampled.
-	uselessShare = 0.8
+	// uselessShare is the share of passing rows above which an optional test is only sampled, once in so many blocks.
+	uselessShare, sampleEvery = 0.8, 64
 	// Tests cheaper than cheapTest nanoseconds a row run on all rows until fewer than one in sparseRows is left.
 	cheapTest, sparseRows = 1.5, 8
 )
@@ -110,7 +110,7 @@ func (f *filter) activate(conditions []int) {
 		} else if c := f.runtimeCondition(t.number); c != t.condition {
 			t.condition, t.program, t.active = c, nil, true
 		} else {
-			t.active = c != nil && (t.passed <= uselessShare*t.seen || f.blocks%reviewEvery == 0)
+			t.active = c != nil && (t.passed <= uselessShare*t.seen || f.blocks%sampleEvery == 0)
 		}
 		if t.active {
 			for _, position := range t.inputs {
