@@ -256,6 +256,8 @@ type Broadcast struct{ Unary }
 type Exchange struct {
 	Unary
 	Keys []*expr.Expr
+	// Anywhere is set unless another exchange must send the same keys to the same nodes.
+	Anywhere bool
 	// Leaders may be set if the input is the first half of an aggregation.
 	Leaders *Leaders
 	// Page, if set, stands in for the keys: the rows that may be on it all go to one node.

@@ -42,8 +42,8 @@ func (p part) close() plan.Node {
 	return &plan.Gather{Unary: plan.Over(p.node), Cluster: p.cluster}
 }
 
-func exchange(input plan.Node, keys []*expr.Expr) plan.Node {
-	return &plan.Exchange{Unary: plan.Over(input), Keys: keys}
+func exchange(input plan.Node, keys []expr.Column) plan.Node {
+	return &plan.Exchange{Unary: plan.Over(input), Keys: expr.Refs(keys), Anywhere: true}
 }
 
 func (c cutter) grow(node plan.Node) part {
@@ -73,8 +73,8 @@ func (c cutter) grow(node plan.Node) part {
 	case *plan.Join:
 		left, right := n.SideKeys()
 		if keys := len(n.Keys); keys > 0 && parts[1].cluster == first.cluster && (large[1] || large[0] && !n.PerLeftRow()) {
-			n.Right = exchange(parts[1].node, right[:keys])
-			return continued(exchange(first.node, left[:keys]))
+			n.Right = &plan.Exchange{Unary: plan.Over(parts[1].node), Keys: right[:keys]}
+			return continued(&plan.Exchange{Unary: plan.Over(first.node), Keys: left[:keys]})
 		}
 		if n.PerLeftRow() && (!large[1] || len(n.Keys) == 0) {
 			n.Right = &plan.Broadcast{Unary: plan.Over(n.Right)}
@@ -82,7 +82,7 @@ func (c cutter) grow(node plan.Node) part {
 		}
 	case *plan.Window:
 		if large[0] && len(n.PartitionBy) > 0 {
-			return continued(exchange(first.node, expr.Refs(n.PartitionBy)))
+			return continued(exchange(first.node, n.PartitionBy))
 		}
 	case *plan.Aggregate:
 		partial := &plan.Aggregate{Unary: plan.Over(first.node), Keys: n.Keys, Calls: slices.Clone(n.Calls)}
@@ -90,7 +90,7 @@ func (c cutter) grow(node plan.Node) part {
 			partial.Calls[i], n.Calls[i] = call.Halves(c.ids.Next())
 		}
 		if large[0] && len(n.Keys) > 0 {
-			return continued(exchange(partial, expr.Refs(n.Keys)))
+			return continued(exchange(partial, n.Keys))
 		}
 		n.Input = part{partial, first.cluster}.close()
 	case *plan.Sort:
@@ -98,7 +98,7 @@ func (c cutter) grow(node plan.Node) part {
 			markLeaders(first.node, n.Keys[0].Column, int(n.End()))
 		}
 		if page := n.DeepPage(); page != nil {
-			n.Input = &plan.Exchange{Unary: plan.Over(first.node), Page: page}
+			n.Input = &plan.Exchange{Unary: plan.Over(first.node), Anywhere: true, Page: page}
 			return part{node: &plan.Gather{Unary: plan.Over(n), Cluster: first.cluster, Order: n.Keys}}
 		}
 		best := &plan.Sort{Unary: plan.Over(first.node), Keys: n.Keys, Range: plan.Range{Count: n.End()}, Top: n.Top, TopBy: n.TopBy}

@@ -32,18 +32,18 @@ const (
 	Start  Kind = iota // Fragment, and the Body from DetachRows
 	Assign             // Splits for Scan, which may be the Last
 	Commit             // publish what the fragment wrote
+	Tally              // the Body of every node's Vote, end to end, unless one Abstains
 
 	WantSplits  // up to Count of them, for the scan whose number is Scan
 	Rows        // Body, from SplitID
 	SplitDone   // every row of SplitID has been sent
 	Done        // the fragment, or after Commit the publishing, has succeeded
 	Failed      // Code, Text
+	Vote        // the one whose number is Count: a Body, or it Abstains and is not answered
 	Interrupted // another worker of an exchange could not be reached; Text
 
 	// Deliver opens a stream from one worker to another, for the Rows and then Done of the exchange named by Text.
 	Deliver
-	// Vote precedes the rows of an exchange whose nodes agree on which to send. It has a Body, or Abstains.
-	Vote
 )
 
 // NoSplit is the SplitID of rows that come from all the splits that the worker took, such as partial aggregates.
@@ -61,10 +61,10 @@ type Message struct {
 	SplitID    int
 	Scan       int
 	// Drained, with Done, says that the worker stopped taking splits before they ran out.
-	Drained  bool
-	Abstains bool
-	Code     fault.Code
-	Text     string
+	Drained               bool
+	Abstains, WantsBodies bool
+	Code                  fault.Code
+	Text                  string
 	// Progress is the work done since the worker's last message.
 	Progress Progress
 	// Body travels beside the encoded message.

@@ -29,6 +29,7 @@ type attempt struct {
 	worker     worker
 	task       peer.Fragment
 	schedulers []*scheduler // by scan
+	ballot     *ballot
 	// detached returns the plan and the body to send.
 	detached func() (plan.Node, []byte)
 	// resumes is set if some of the round's splits were partly delivered before.
@@ -96,7 +97,7 @@ func (a *attempt) runHere(ctx context.Context) error {
 	x := &operators.Executor{Query: a.x.Query, WholeSplits: a.resumes}
 	x.Splits = func(scan int) operators.Supply { return ownSupply{a.schedulers[scan], a.task.Index} }
 	if a.staged = x; !a.resumes {
-		return a.node.runFragment(ctx, x, &a.task, a.consumer())
+		return (&part{Fragment: &a.task, node: a.node, x: x, vote: a.ballot.cast}).run(ctx, a.consumer())
 	}
 	return x.Run(ctx, a.fragment, func(w *operators.Worker) (vector.Emit, error) {
 		emit, err := a.consumer()(w)
@@ -150,10 +151,10 @@ func (a *attempt) runThere(ctx context.Context, emit vector.Emit) error {
 
 // receive serves a worker until it is done.
 func (a *attempt) receive(ctx context.Context, remote *remoteFragment, emit vector.Emit) (err error) {
-	// Splits are assigned beside this loop, since the scheduler may wait and rows must keep flowing.
+	// Requests are answered beside this loop, since they may wait and rows must keep flowing.
 	ctx, fail := context.WithCancelCause(ctx)
-	var assigning sync.WaitGroup
-	defer assigning.Wait()
+	var answering sync.WaitGroup
+	defer answering.Wait()
 	defer fail(nil)
 	codec, seen := vector.Codec{Types: expr.Types(a.fragment.Columns())}, map[int]int{}
 	var arena vector.Arena
@@ -164,9 +165,9 @@ func (a *attempt) receive(ctx context.Context, remote *remoteFragment, emit vect
 			return cmp.Or(context.Cause(ctx), err)
 		}
 		switch m.Kind {
-		case peer.WantSplits:
-			assigning.Go(func() {
-				if err := a.assign(ctx, remote.stream, m); err != nil && !errors.Is(err, peer.ErrLink) && ctx.Err() == nil {
+		case peer.WantSplits, peer.Vote:
+			answering.Go(func() {
+				if err := a.answer(ctx, remote.stream, m); err != nil && !errors.Is(err, peer.ErrLink) && ctx.Err() == nil {
 					fail(err)
 					remote.stop()
 				}
@@ -202,8 +203,15 @@ func (a *attempt) receive(ctx context.Context, remote *remoteFragment, emit vect
 	return err
 }
 
-func (a *attempt) assign(ctx context.Context, stream *peer.Task, request peer.Message) (err error) {
+func (a *attempt) answer(ctx context.Context, stream *peer.Task, request peer.Message) (err error) {
 	defer fault.Recover(&err)
+	if request.Kind == peer.Vote {
+		tally, err := a.ballot.cast(ctx, request)
+		if err != nil || request.Abstains {
+			return err
+		}
+		return stream.Send(tally)
+	}
 	splits, last, err := a.schedulers[request.Scan].some(ctx, a.task.Index, request.Count)
 	if err != nil {
 		return err

@@ -5,13 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/bits"
 	"slices"
 	"sync"
 
 	"floegate/exec/expr"
-	"floegate/exec/hashing"
-	"floegate/exec/memory"
 	"floegate/exec/operators"
 	"floegate/exec/plan"
 	"floegate/exec/vector"
@@ -21,31 +18,40 @@ import (
 // errInterrupted ends a round whose attempts depend on one another, when one of them is lost.
 var errInterrupted = errors.New("a node of the round was lost")
 
-// runFragment runs this node's part. Every exchange is completed before anything reads from it, innermost first, so
-// all nodes take part in all of them in the same order, whatever their operators later skip.
-func (n *Node) runFragment(ctx context.Context, x *operators.Executor, task *peer.Fragment, into operators.Consumer) error {
+// part is one node's run of a fragment.
+type part struct {
+	*peer.Fragment
+	node  *Node
+	x     *operators.Executor
+	vote  voter
+	votes int
+}
+
+// run completes every exchange before anything reads from it, innermost first, so that all nodes take part in all of
+// them in the same order, whatever their operators later skip.
+func (p *part) run(ctx context.Context, into operators.Consumer) error {
 	var exchanges []*plan.Exchange
-	plan.Walk(task.Plan, func(node plan.Node) {
+	plan.Walk(p.Plan, func(node plan.Node) {
 		if exchange, ok := node.(*plan.Exchange); ok {
 			exchanges = append(exchanges, exchange)
 		}
 	})
-	x.Received = map[*plan.Exchange]*operators.Share{}
+	p.x.Received = map[*plan.Exchange]*operators.Share{}
 	for i, exchange := range slices.Backward(exchanges) {
 		share := new(operators.Share)
-		x.Received[exchange] = share
-		for range task.Addresses {
-			spool := x.NewSpool(exchange.Columns(), len(task.Addresses))
+		p.x.Received[exchange] = share
+		for range p.Addresses {
+			spool := p.x.NewSpool(exchange.Columns(), len(p.Addresses))
 			defer spool.Close()
 			share.Spools = append(share.Spools, spool)
 		}
-		if err := n.exchange(ctx, x, task, exchange, fmt.Sprint(task.Round, i)); errors.Is(err, errPeerLink) {
+		if err := p.exchange(ctx, exchange, fmt.Sprint(p.Round, i)); errors.Is(err, errPeerLink) {
 			return fmt.Errorf("%w: %s", errInterrupted, err.Error())
 		} else if err != nil {
 			return err
 		}
 	}
-	return x.Run(ctx, task.Plan, into)
+	return p.x.Run(ctx, p.Plan, into)
 }
 
 // errPeerLink marks a failed link to another worker, which must not be taken for this node's link to the initiator.
@@ -58,141 +64,116 @@ func fromPeer(err error) error {
 	return err
 }
 
+// poll is an operators.Poll, that gives a node the others' bytes only if it wants them.
+func (p *part) poll(ctx context.Context, own []byte, wanted bool) ([]byte, error) {
+	p.votes++
+	tally, err := p.vote(ctx, peer.Message{Kind: peer.Vote, Count: p.votes, Body: own, Abstains: own == nil, WantsBodies: wanted})
+	if own == nil || tally.Abstains || err != nil {
+		return nil, err
+	}
+	return append([]byte{}, tally.Body...), nil
+}
+
+// fewBytes is how much each node may have for an exchange and yet pass it to one node through the initiator. That takes
+// two messages for each node, where an exchange takes several for each pair of them.
+const fewBytes = 256 << 10
+
 // exchanging is one node's part in one exchange.
 type exchanging struct {
+	*part
 	*plan.Exchange
-	x       *operators.Executor
-	box     *inbox
-	own     int
-	account *memory.Account
-	// others are the deliveries to the other nodes, and ships take the rows of every node, in the round's order.
-	others []*peer.Task
-	ships  []func(body []byte) error
+	mesh *mesh
 
-	mu      sync.Mutex
-	flushes []func() error
+	mu sync.Mutex
+	// early has the first rows, encoded, until they prove too many and the mesh is opened.
+	early  []byte
+	opened bool
 }
 
 // exchange sends every other node its share of the input's rows, and waits for this node's.
-func (n *Node) exchange(ctx context.Context, x *operators.Executor, task *peer.Fragment, node *plan.Exchange, name string) error {
-	box, leave := n.inbox(name)
-	defer leave()
-	spools := x.Received[node].Spools
-	box.open(ctx, spools[1:])
-	defer box.fail(nil)
-	e := &exchanging{Exchange: node, x: x, box: box, own: task.Index, account: x.Query.Memory.Child()}
-	defer e.account.Release()
-	for i, address := range task.Addresses {
-		ship := spools[0].AddEncoded
-		if i != task.Index {
-			other, err := n.memberAt(address).begin(box.ctx, peer.Message{Kind: peer.Deliver, Text: name})
-			if err != nil {
-				return cmp.Or(context.Cause(box.ctx), fromPeer(err))
-			}
-			e.others, ship = append(e.others, other), func(body []byte) error { return other.Send(peer.Message{Kind: peer.Rows, Body: body}) }
-		}
-		e.ships = append(e.ships, ship)
-	}
-	err := e.send()
-	if err == nil {
-		err = e.finish()
-	}
-	return cmp.Or(context.Cause(box.ctx), fromPeer(err))
+func (p *part) exchange(ctx context.Context, node *plan.Exchange, name string) error {
+	m := p.newMesh(ctx, node, name)
+	defer m.close()
+	e := &exchanging{part: p, Exchange: node, mesh: m, early: []byte{}}
+	err := e.send(m.box.ctx)
+	return cmp.Or(context.Cause(m.box.ctx), err)
 }
 
-func (e *exchanging) send() (err error) {
+func (e *exchanging) send(ctx context.Context) (err error) {
+	poll := func(own []byte) ([]byte, error) { return e.poll(ctx, own, true) }
 	switch {
+	case !e.Anywhere:
+		if err = e.open(); err == nil {
+			err = e.x.Run(ctx, e.Input, e.mesh.newLane)
+		}
 	case e.Leaders != nil:
-		err = e.x.RunLeaders(e.box.ctx, e.Exchange, len(e.ships), e.poll, e.divide)
+		err = e.x.RunLeaders(ctx, e.Exchange, len(e.Addresses), poll, e.newLane)
 	case e.Page != nil:
-		e.x.Received[e.Exchange].Skipped, err = e.x.RunMiddle(e.box.ctx, e.Input, *e.Page, e.poll, e.toFirst)
+		e.mesh.share.Skipped, err = e.x.RunMiddle(ctx, e.Input, *e.Page, poll, e.newLane)
 	default:
-		err = e.x.Run(e.box.ctx, e.Input, e.divide)
+		err = e.x.Run(ctx, e.Input, e.newLane)
 	}
-	for i := 0; i < len(e.flushes) && err == nil; i++ {
-		err = e.flushes[i]()
+	if err != nil {
+		return err
+	}
+	if !e.opened {
+		all, err := e.poll(ctx, e.early, e.Index == 0)
+		if len(all) > 0 {
+			return e.mesh.share.Spools[0].AddEncoded(all)
+		} else if all != nil || err != nil {
+			return err
+		}
+		if err := e.open(); err != nil {
+			return err
+		}
+	}
+	if err := e.x.Work(ctx, e.mesh.newLane, e.emitEarly); err != nil {
+		return err
+	}
+	return e.mesh.finish()
+}
+
+func (e *exchanging) open() error {
+	e.opened = true
+	return e.mesh.open()
+}
+
+// newLane holds rows back while they are few.
+func (e *exchanging) newLane(w *operators.Worker) (vector.Emit, error) {
+	var divide vector.Emit
+	return func(block vector.Block) (err error) {
+		if divide == nil {
+			if held, err := e.hold(block); held || err != nil {
+				return err
+			}
+			if divide, err = e.mesh.newLane(w); err != nil {
+				return err
+			}
+		}
+		return divide(block)
+	}, nil
+}
+
+func (e *exchanging) hold(block vector.Block) (held bool, _ error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	switch {
+	case e.opened:
+		return false, e.mesh.failure
+	case block.Rows == 0:
+		return true, nil
+	case len(e.early)+block.Size() <= fewBytes:
+		e.early = new(vector.Codec).Encode(nil, e.early, block)
+		return true, nil
+	}
+	_, err := e.poll(e.mesh.box.ctx, nil, false)
+	return false, cmp.Or(e.open(), err)
+}
+
+func (e *exchanging) emitEarly(w *operators.Worker, emit vector.Emit) (err error) {
+	codec, arena := vector.Codec{Types: expr.Types(e.Columns())}, w.Arena()
+	for block := (vector.Block{}); len(e.early) > 0 && err == nil; err = emit(block) {
+		block, e.early = codec.Decode(arena, e.early)
 	}
 	return err
-}
-
-// tell sends a message to every other node, and returns the next of each.
-func (e *exchanging) tell(m peer.Message) ([]peer.Message, error) {
-	for _, other := range e.others {
-		if err := other.Send(m); err != nil {
-			return nil, err
-		}
-	}
-	return e.box.await()
-}
-
-// finish waits until every node has read all its rows, since leaving would cut the streams.
-func (e *exchanging) finish() error {
-	if _, err := e.tell(peer.Message{Kind: peer.Done}); err != nil {
-		return err
-	}
-	for _, other := range e.others {
-		if _, err := other.Receive(); err != nil {
-			return err
-		}
-		other.Finish()
-	}
-	return nil
-}
-
-// poll implements operators.Poll.
-func (e *exchanging) poll(own []byte) ([]byte, error) {
-	others, err := e.tell(peer.Message{Kind: peer.Vote, Abstains: own == nil, Body: own})
-	all := slices.Clip(own)
-	for _, m := range others {
-		if own == nil || m.Abstains {
-			return nil, nil
-		}
-		all = append(all, m.Body...)
-	}
-	return all, err
-}
-
-// toFirst returns a lane that sends every row to the round's first node.
-func (e *exchanging) toFirst(*operators.Worker) (vector.Emit, error) {
-	parcel := &operators.Parcel{Size: operators.LargestParcel, Ship: e.ships[0]}
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	e.flushes = append(e.flushes, parcel.Flush)
-	return parcel.Add, nil
-}
-
-// laneBuffer is about how much one lane holds back, for all nodes together, as rows and again as bytes.
-const laneBuffer = 4 * operators.LargestParcel
-
-// divide returns a lane that sends each row to the node that its keys' hash names.
-func (e *exchanging) divide(w *operators.Worker) (vector.Emit, error) {
-	program, err := expr.Compile(e.x.Query, e.Columns(), e.Keys...)
-	arena, batches, size := w.Arena(), make([]vector.Batch, len(e.ships)), min(laneBuffer>>bits.Len(uint(len(e.ships))), operators.LargestParcel)
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	for i, ship := range e.ships {
-		parcel := &operators.Parcel{Size: size, Ship: ship}
-		batches[i] = vector.Batch{Emit: parcel.Add, Account: e.account.Child()}
-		e.flushes = append(e.flushes, batches[i].Flush, parcel.Flush)
-	}
-	return func(block vector.Block) error {
-		arena.Reset()
-		block.Columns = slices.Clone(block.Columns)
-		for i, column := range block.Columns {
-			if column.Encoding == vector.Dictionary && column.Base.Len > column.Len { // so that each value is fetched once
-				block.Columns[i] = column.Unwrap(arena)
-			}
-		}
-		keys, err := program.Run(arena, block)
-		if err != nil {
-			return err
-		}
-		rows, offsets := hashing.Partition(arena, hashing.Spread(arena, keys.Columns, hashing.AmongNodes), len(batches))
-		e.x.Received[e.Exchange].OwnRows.Add(int64(offsets[e.own+1] - offsets[e.own]))
-		most := min(size*block.Rows/max(block.Size(), 1), e.x.Query.BlockRows())
-		for i := 0; i < len(batches) && err == nil; i++ {
-			err = batches[i].Add(block, rows[offsets[i]:offsets[i+1]], most)
-		}
-		return err
-	}, err
 }

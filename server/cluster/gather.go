@@ -112,8 +112,7 @@ func (g *gathering) needed(ctx context.Context, workers []worker) (owners []work
 		case errors.Is(err, io.EOF) && owners != nil:
 			return owners, nil
 		case errors.Is(err, io.EOF):
-			local := max(slices.IndexFunc(workers, func(w worker) bool { return w.isLocal }), 0)
-			return workers[local : local+1], nil
+			return workers[:1], nil
 		case err != nil:
 			return nil, err
 		}
@@ -228,9 +227,10 @@ func (g *gathering) round(ctx context.Context, workers []worker) (done bool, _ e
 		schedulers[i] = newScheduler(running, g.again, list, newPlacement(template.Addresses, &g.node.readers), g.x.Query.Settings.UseDataCache) // only a fragment of one scan has any again
 	}
 	g.again = nil
+	votes := &ballot{nodes: len(workers), polls: map[int]*poll{}}
 	attempts, resumes := make([]*attempt, len(workers)), len(g.delivered) > 0
 	for i, w := range workers {
-		a := &attempt{gathering: g, worker: w, task: template, schedulers: schedulers, resumes: resumes, detached: detached}
+		a := &attempt{gathering: g, worker: w, task: template, schedulers: schedulers, ballot: votes, resumes: resumes, detached: detached}
 		a.task.Index, a.held, attempts[i] = i, g.x.NewSpool(g.fragment.Columns(), len(workers)), a
 		defer a.close()
 		group.Go(func() error { return a.run(running) })

@@ -3,7 +3,6 @@ package cluster
 import (
 	"cmp"
 	"context"
-	"sync/atomic"
 
 	"floegate/exec/fault"
 	"floegate/exec/operators"
@@ -16,15 +15,9 @@ type inbox struct {
 	ready chan struct{} // closed once the fields below are set
 	ctx   context.Context
 	fail  context.CancelCauseFunc
-	// Each sender takes one of the slots.
-	slots []slot
-	taken atomic.Int64
-}
-
-type slot struct {
-	rows *operators.Spool
-	// said has the votes and then Done. A sender is at most one message ahead of this node, which has yet to answer it.
-	said chan peer.Message
+	// Each sender takes a spool, and says when it is done.
+	spools chan *operators.Spool
+	done   chan struct{}
 }
 
 // inbox returns the inbox of that name, and a function to call when done with it.
@@ -49,23 +42,23 @@ func (n *Node) inbox(name string) (*inbox, func()) {
 // open lets in one sender for each spool.
 func (b *inbox) open(ctx context.Context, spools []*operators.Spool) {
 	b.ctx, b.fail = context.WithCancelCause(ctx)
+	b.spools, b.done = make(chan *operators.Spool, len(spools)), make(chan struct{}, len(spools))
 	for _, spool := range spools {
-		b.slots = append(b.slots, slot{spool, make(chan peer.Message, 2)})
+		b.spools <- spool
 	}
 	close(b.ready)
 }
 
-// await returns the next message of each sender.
-func (b *inbox) await() (all []peer.Message, _ error) {
-	for _, from := range b.slots {
+// await returns when every sender is done.
+func (b *inbox) await() error {
+	for range cap(b.done) {
 		select {
-		case m := <-from.said:
-			all = append(all, m)
+		case <-b.done:
 		case <-b.ctx.Done():
-			return nil, context.Cause(b.ctx)
+			return context.Cause(b.ctx)
 		}
 	}
-	return all, nil
+	return nil
 }
 
 // receiveRows serves another worker's Deliver.
@@ -83,15 +76,13 @@ func (n *Node) receiveRows(ctx context.Context, name string, stream *peer.Stream
 		}
 	}()
 	defer fault.Recover(&err)
-	for own := box.slots[box.taken.Add(1)-1]; err == nil && box.ctx.Err() == nil; {
+	for spool := <-box.spools; err == nil && box.ctx.Err() == nil; {
 		var m peer.Message
 		switch m, err = stream.Receive(); m.Kind {
 		case peer.Rows:
-			err = own.rows.AddEncoded(m.Body)
-		case peer.Vote:
-			own.said <- m
+			err = spool.AddEncoded(m.Body)
 		case peer.Done:
-			defer func() { own.said <- m }()
+			box.done <- struct{}{}
 			return stream.Send(m)
 		}
 	}

@@ -285,7 +285,8 @@ type worker struct {
 
 func (w worker) String() string { return fmt.Sprintf("node %s (%s)", w.Node.Name, w.address) }
 
-// workers returns at most limit live members, if that is positive. If none is left, a draining initiator still serves.
+// workers returns at most limit live members, if that is positive, with this node first. If none is left, a draining initiator
+// still serves.
 func (n *Node) workers(ctx context.Context, cluster string, limit int, lost map[string]bool) (live []worker, _ error) {
 	members, _ := n.refreshed(ctx, cluster)
 	var self []worker
@@ -308,6 +309,9 @@ func (n *Node) workers(ctx context.Context, cluster string, limit int, lost map[
 	if limit > 0 && limit < len(live) {
 		rand.Shuffle(len(live), func(i, j int) { live[i], live[j] = live[j], live[i] })
 		live = live[:limit]
+	}
+	if local := slices.IndexFunc(live, func(w worker) bool { return w.isLocal }); local > 0 {
+		live[0], live[local] = live[local], live[0]
 	}
 	if live == nil {
 		live = self

@@ -21,6 +21,7 @@ type serving struct {
 	stream  *peer.Stream
 	q       *query.Context
 	commit  chan struct{}
+	tally   chan peer.Message
 	drained atomic.Bool
 	// supplies is by scan.
 	supplies []*supply
@@ -73,6 +74,8 @@ func (n *Node) listen(ctx context.Context, cancel context.CancelFunc, stream *pe
 			if <-busy; err != nil {
 				return // and this node's own fragment reports why
 			}
+		case peer.Tally:
+			s.tally <- m
 		case peer.Commit:
 			close(s.commit)
 		default:
@@ -84,7 +87,7 @@ func (n *Node) listen(ctx context.Context, cancel context.CancelFunc, stream *pe
 }
 
 func newServing(n *Node, stream *peer.Stream, fragment *peer.Fragment) *serving {
-	s := &serving{node: n, stream: stream, commit: make(chan struct{})}
+	s := &serving{node: n, stream: stream, commit: make(chan struct{}), tally: make(chan peer.Message, 1)}
 	plan.Walk(fragment.Plan, func(node plan.Node) {
 		if _, isScan := node.(*plan.Scan); isScan {
 			scan := len(s.supplies)
@@ -129,7 +132,7 @@ func (s *serving) run(ctx context.Context, fragment *peer.Fragment, rows []byte)
 	s.q.Memory.Charge(cap(rows))
 	x := &operators.Executor{Query: s.q, Splits: func(scan int) operators.Supply { return s.supplies[scan] }, WholeSplits: fragment.WholeSplits}
 	defer x.Abort()
-	err = s.node.runFragment(ctx, x, fragment, func(w *operators.Worker) (vector.Emit, error) { return s.newLane(w, fragment.WholeSplits), nil })
+	err = (&part{Fragment: fragment, node: s.node, x: x, vote: s.vote}).run(ctx, func(w *operators.Worker) (vector.Emit, error) { return s.newLane(w, fragment.WholeSplits), nil })
 	if err != nil {
 		return err
 	}
@@ -146,6 +149,19 @@ func (s *serving) run(ctx context.Context, fragment *peer.Fragment, rows []byte)
 		return err
 	}
 	return s.send(done)
+}
+
+// vote is the voter of a worker.
+func (s *serving) vote(ctx context.Context, vote peer.Message) (tally peer.Message, _ error) {
+	if err := s.send(vote); err != nil || vote.Abstains {
+		return tally, err
+	}
+	select {
+	case tally = <-s.tally:
+		return tally, nil
+	case <-ctx.Done():
+		return tally, context.Cause(ctx)
+	}
 }
 
 // ask requests splits, unless the node is to take no more.
