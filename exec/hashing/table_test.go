@@ -2,6 +2,7 @@ package hashing
 
 import (
 	"math/rand/v2"
+	"sync"
 	"testing"
 
 	"floegate/exec/memory"
@@ -100,6 +101,62 @@ func TestEqualKeysHashAlike(t *testing.T) {
 					t.Fatalf("seed %d, %v: one key has two hashes", seed, keyTypes)
 				}
 				hashes[key] = hash
+			}
+		}
+	}
+}
+
+func TestCursorsShareALargeDictionary(t *testing.T) {
+	const entries, step = 5 * vector.BlockRows, 1_000_003
+	word, values := types.Of(types.UInt64), make([]uint64, entries)
+	for i := range values {
+		values[i] = uint64(i) * step
+	}
+	table := New([]*types.Type{word}, nil)
+	table.Insert(nil, []*vector.Vector{vector.Of(word, values[entries/2:]...)})
+	table.Freeze()
+	bases := []*vector.Vector{vector.Of(word, values...), vector.Of(word, values[1:]...)}
+	bases[0].Distinct, bases[1].Distinct = true, true
+	var cursors sync.WaitGroup
+	for seed := range uint64(4) {
+		cursors.Go(func() {
+			r, cursor, codes := rand.New(rand.NewPCG(seed, 0)), table.Cursor(), make([]uint32, 1000)
+			for range 40 {
+				for i := range codes {
+					codes[i] = r.Uint32N(entries - 1)
+				}
+				key := vector.NewDictionary(nil, bases[r.IntN(2)], codes)
+				for row, id := range cursor.Find(nil, []*vector.Vector{key}) {
+					if want := uint32(max(key.Int(row)/step-entries/2, -1)); id != want {
+						t.Errorf("seed %d: got %d, want %d", seed, id, want)
+						return
+					}
+				}
+			}
+		})
+	}
+	cursors.Wait()
+}
+
+// TestSpreadsAreEvenAndIndependent tries keys that differ only in some bits, or in some column.
+func TestSpreadsAreEvenAndIndependent(t *testing.T) {
+	const rows, nodes, partitions = 1 << 16, 3, 16
+	for shift := 0; shift <= 48; shift += 4 {
+		varying, same := vector.Zeros[uint64](nil, rows), vector.NewConstant(nil, vector.OfStrings(types.Of(types.String), "same"), rows)
+		for i := range varying {
+			varying[i] = uint64(i) << shift
+		}
+		column := vector.Of(types.Of(types.UInt64), varying...)
+		for _, keys := range [][]*vector.Vector{{column}, {column, same}, {same, column}, {column, column}} {
+			picked, offsets := Partition(nil, Spread(nil, keys, AmongNodes), nodes)
+			for node := range nodes {
+				share := vector.Block{Columns: keys}.Take(nil, picked[offsets[node]:offsets[node+1]])
+				_, within := Partition(nil, Spread(nil, share.Columns, AmongPartitions), partitions)
+				for i := range partitions {
+					if size := float64(within[i+1]-within[i]) * nodes * partitions / rows; size < 0.85 || size > 1.15 {
+						t.Fatalf("shift %d, %d keys: a partition has %.2f of its share", shift, len(keys), size)
+					}
+				}
 			}
 		}
 	}

@@ -77,15 +77,18 @@ func sleep(ctx context.Context, d time.Duration) bool {
 	}
 }
 
-// expand resolves host names, and notes in services those that stand for several addresses. One that does not resolve
-// stays as it is, to be shown as down.
+// expand resolves host names, and notes in services those that stand for several addresses. One that does not exist
+// stays as it is, to be shown as down. While DNS itself fails, a name keeps the addresses that it had.
 func (n *Node) expand(entries []string, services map[string]string) (addresses []string) {
 	ctx, cancel := context.WithTimeout(n.ctx, resolveEvery)
 	defer cancel()
 	for _, entry := range entries {
 		host, port, _ := net.SplitHostPort(entry)
-		ips, err := net.DefaultResolver.LookupHost(ctx, host)
-		if err != nil || len(ips) == 1 {
+		ips, err := n.config.lookupHost(ctx, host)
+		if failure, failed := errors.AsType[*net.DNSError](err); failed && !failure.IsNotFound {
+			ips = n.hosts[host]
+		}
+		if n.hosts[host] = ips; len(ips) <= 1 {
 			addresses = append(addresses, entry)
 			continue
 		}

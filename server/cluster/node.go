@@ -37,6 +37,8 @@ type Config struct {
 	// Memory is charged for the fragments that this node runs for others.
 	Memory *memory.Account
 	Logger *slog.Logger
+
+	lookupHost func(ctx context.Context, host string) ([]string, error)
 }
 
 // Node is this process as a member of its clusters.
@@ -53,6 +55,8 @@ type Node struct {
 	draining atomic.Bool
 	running  sync.WaitGroup
 	readers  readers
+	// hosts has the addresses that each name last resolved to.
+	hosts map[string][]string
 
 	mu       sync.Mutex
 	clusters map[string][]*member
@@ -70,11 +74,14 @@ func Start(ctx context.Context, config Config) (_ *Node, err error) {
 	if config.Logger == nil {
 		config.Logger = slog.New(slog.DiscardHandler)
 	}
+	if config.lookupHost == nil {
+		config.lookupHost = net.DefaultResolver.LookupHost
+	}
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", config.Listen)
 	if err != nil {
 		return nil, fmt.Errorf("peer port: %w", err)
 	}
-	n := &Node{config: config, instance: rand.Text(), clusters: map[string][]*member{}, members: map[string]*member{}, inboxes: map[string]*inbox{}}
+	n := &Node{config: config, instance: rand.Text(), hosts: map[string][]string{}, clusters: map[string][]*member{}, members: map[string]*member{}, inboxes: map[string]*inbox{}}
 	n.ctx, n.stop = context.WithCancel(context.WithoutCancel(ctx))
 	n.leaving, n.leave = context.WithCancel(n.ctx)
 	n.server = peer.NewServer(config.TLS, n)

@@ -128,8 +128,8 @@ type lister struct {
 	wave      int
 	listed    []*Work
 	// certainRows counts the listed rows that are sure to meet the filter.
-	certainRows                                                 int64
-	keptManifests, skippedManifests, files, keptFiles, answered int
+	certainRows                                                         int64
+	keptManifests, skippedManifests, files, keptFiles, answered, pieces int
 }
 
 const (
@@ -270,7 +270,7 @@ func (l *lister) add(work *Work) {
 		if piece.From = from; from+splitSize < work.Size {
 			piece.To = from + splitSize
 		}
-		l.listed = append(l.listed, &piece)
+		l.listed, l.pieces = append(l.listed, &piece), l.pieces+1
 	}
 }
 
@@ -284,6 +284,9 @@ func (l *lister) Summary() string {
 	summary := fmt.Sprintf("%d of %d files", l.keptFiles, l.files)
 	if total := l.keptManifests + l.skippedManifests; total > 1 {
 		summary = fmt.Sprintf("%d of %d manifests, %s", l.keptManifests, total, summary)
+	}
+	if l.pieces > 0 {
+		summary += fmt.Sprintf(", the large ones in %d splits", l.pieces)
 	}
 	if l.answered > 0 {
 		summary += fmt.Sprintf(", %d answered from statistics", l.answered)
