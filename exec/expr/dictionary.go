@@ -74,8 +74,8 @@ type entriesJob struct {
 	entries  int
 	rowsSeen atomic.Int64
 
-	starting, finishing sync.Once
-	rows                *vector.Pieces
+	starting, masking, finishing sync.Once
+	rows                         *vector.Pieces
 	// Values of a fixed width go straight into the result. Others wait as pieces.
 	result *vector.Vector
 	pieces []*vector.Vector
@@ -103,8 +103,8 @@ func (n *node) computeEntries(job *entriesJob) *vector.Vector {
 	job.starting.Do(func() {
 		if job.rows = vector.NewPieces(job.entries); t.Layout().Width() == 0 || job.rows.Len() == 1 {
 			job.pieces = make([]*vector.Vector, job.rows.Len())
-		} else if job.result = (&vector.Vector{Type: t, Len: job.entries, Data: memory.Take(job.entries * t.Layout().Width())}); t.Nullable {
-			job.result.Nulls = make([]uint8, job.entries)
+		} else {
+			job.result = &vector.Vector{Type: t, Len: job.entries, Data: memory.Take(job.entries * t.Layout().Width())}
 		}
 	})
 	if job.rows.Work(func(a *vector.Arena, from, to int) { n.computePiece(a, job, from, to) }); job.computed.Load() < int64(job.entries) {
@@ -143,7 +143,8 @@ func (n *node) computePiece(a *vector.Arena, job *entriesJob, from, to int) {
 	} else {
 		result = result.Unwrap(a)
 		width := result.Type.Layout().Width()
-		if copy(job.result.Data[from*width:to*width], result.Data); result.Nulls != nil {
+		if copy(job.result.Data[from*width:to*width], result.Data); simd.Any(result.Nulls) {
+			job.masking.Do(func() { job.result.Nulls = make([]uint8, job.entries) })
 			copy(job.result.Nulls[from:to], result.Nulls)
 		}
 	}

@@ -215,7 +215,11 @@ func (n *node) call(f *frame) (*vector.Vector, error) {
 // repeat returns a constant as a flat vector, which is built once.
 func (n *node) repeat(f *frame) *vector.Vector {
 	if n.repeated == nil || n.repeated.Len < f.Rows {
-		n.repeated = vector.NewConstant(nil, n.expr.Value, f.Rows).Flatten(nil)
+		rows := f.Rows
+		if n.repeated != nil && !n.expr.Type.IsContainer() { // filtered blocks vary in size
+			rows = max(rows, vector.BlockRows)
+		}
+		n.repeated = vector.NewConstant(nil, n.expr.Value, rows).Flatten(nil)
 	}
 	return n.repeated.Slice(f.arena, 0, f.Rows)
 }

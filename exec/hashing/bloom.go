@@ -44,8 +44,12 @@ func (t *wordTable) findFiltered(s, inner *scratch, b batchOfKeys) int {
 	testBloom(s.mask[:], b.hashes, t.bloom)
 	rows := simd.Select(s.rows[:], s.mask[:len(b.ids)])
 	simd.Gather(words[:len(rows)], b.words, rows)
-	simd.Gather(tags[:len(rows)], b.tags, rows)
-	t.findBatch(inner, inner.batch(ids[:], words[:len(rows)], tags[:], 0))
+	var passedTags []uint32
+	if b.tagged {
+		passedTags = tags[:len(rows)]
+		simd.Gather(passedTags, b.tags, rows)
+	}
+	t.findBatch(inner, inner.batch(ids[:], words[:len(rows)], passedTags, 0))
 	simd.Fill(b.ids, Missing)
 	for i, row := range rows {
 		b.ids[row] = ids[i]

@@ -41,8 +41,8 @@ type contender struct {
 // nominee is the hashes of a group's keys. The rough one is quicker, and rules out most groups.
 type nominee struct{ rough, whole uint32 }
 
-// A node nominates at most nomineesEach for each leader and node, and never more than mostNominees.
-const nomineesEach, mostNominees = 32, 1 << 16
+// A node keeps about nomineesEach groups for each leader and node, and all nodes together no more than mostNominees.
+const nomineesEach, mostNominees = 32, 1 << 18
 
 // RunLeaders runs the input of an exchange that has Leaders, and leaves out the groups that cannot be among them.
 func (x *Executor) RunLeaders(ctx context.Context, node *plan.Exchange, nodes int, poll Poll, into Consumer) (err error) {
@@ -145,7 +145,7 @@ func partsOf(a *vector.Arena, totals *vector.Vector) []float64 {
 }
 
 func (c *contest) add(group contender) {
-	most := min(nomineesEach*c.Count*c.nodes, mostNominees)
+	most := min(nomineesEach*c.Count*c.nodes, mostNominees/c.nodes)
 	if c.best = append(c.best, group); len(c.best) == 2*most {
 		c.sort()
 		c.floor, c.best = c.best[most].part, c.best[:most]
@@ -195,14 +195,14 @@ func (c *contest) keeping(nominees []nominee, into Consumer) Consumer {
 	}
 }
 
-// sieve has a bit for each range of hashes, and lets about one other key in a thousand through.
+// sieve has a bit for each range of hashes, and lets about one other key in five hundred through.
 type sieve struct {
 	bits  []uint64
 	shift int
 }
 
 func newSieve(keys int) sieve {
-	power := min(bits.Len(uint(keys))+10, 26)
+	power := min(bits.Len(uint(keys))+8, 26)
 	return sieve{make([]uint64, 1<<power/64), 32 - power}
 }
 

@@ -24,13 +24,13 @@ type middleLane struct {
 	counts [2]int64
 }
 
-// mostSampled is for each lane. A few times that many place a rank to within a percent or two of the rows.
-const mostSampled = 1 << 13
+// The lanes of all nodes together keep up to mostSampled keys, which place a rank to within a percent or two of the rows.
+const firstStride, mostSampled, leastInLane = 64, 1 << 15, 16
 
 // RunMiddle runs a node of which only a page of the sorted rows is wanted, and leaves out most of the others. It returns
 // how many of those, on all the nodes that it polls, come before the page. Samples choose the bounds and counts confirm
 // them, so a bad sample only costs time.
-func (x *Executor) RunMiddle(ctx context.Context, input plan.Node, page plan.Page, poll Poll, into Consumer) (skipped int64, _ error) {
+func (x *Executor) RunMiddle(ctx context.Context, input plan.Node, page plan.Page, nodes int, poll Poll, into Consumer) (skipped int64, _ error) {
 	columns := input.Columns()
 	key := expr.Position(columns, page.Key.ID)
 	var workers lanes[*middleLane]
@@ -42,9 +42,9 @@ func (x *Executor) RunMiddle(ctx context.Context, input plan.Node, page plan.Pag
 	}()
 	err := x.Run(ctx, input, func(*Worker) (vector.Emit, error) {
 		spools := 2 * x.Query.Threads()
-		l := workers.add(&middleLane{rows: x.NewSpool(columns, spools), middle: x.NewSpool(columns, spools), sample: vector.NewBuilder(page.Key.Type, nil), stride: 1})
+		l := workers.add(&middleLane{rows: x.NewSpool(columns, spools), middle: x.NewSpool(columns, spools), sample: vector.NewBuilder(page.Key.Type, nil), stride: firstStride})
 		return func(block vector.Block) error {
-			l.addSample(block.Columns[key])
+			l.addSample(block.Columns[key], max(mostSampled/nodes/x.Query.Threads(), leastInLane))
 			return l.rows.Add(block)
 		}, nil
 	})
@@ -77,13 +77,14 @@ func (x *Executor) RunMiddle(ctx context.Context, input plan.Node, page plan.Pag
 	return skipped, x.DrainSpools(ctx, middles, into)
 }
 
-func (l *middleLane) addSample(keys *vector.Vector) {
+func (l *middleLane) addSample(keys *vector.Vector, most int) {
 	for from := 0; from < keys.Len; from += l.stride {
 		if row := from + rand.IntN(l.stride); row < keys.Len {
 			l.sample.AppendRow(keys, row)
 		}
 	}
-	if sample := l.sample.Vector(); sample.Len > mostSampled {
+	for l.sample.Len() > most {
+		sample := l.sample.Vector()
 		l.sample, l.stride = vector.NewBuilder(sample.Type, nil), 2*l.stride
 		for row := 1; row < sample.Len; row += 2 {
 			l.sample.AppendRow(sample, row-rand.IntN(2))

@@ -115,7 +115,7 @@ func (x *Executor) sortInput(ctx context.Context, node *plan.Sort, into Consumer
 	if exchange, exchanged := node.Input.(*plan.Exchange); exchanged {
 		skipped, err = x.Received[exchange].Skipped, x.Run(ctx, exchange, into)
 	} else if page := node.DeepPage(); page != nil {
-		skipped, err = x.RunMiddle(ctx, node.Input, *page, func(own []byte) ([]byte, error) { return own, nil }, into)
+		skipped, err = x.RunMiddle(ctx, node.Input, *page, 1, func(own []byte) ([]byte, error) { return own, nil }, into)
 	} else {
 		err = x.shortlist(ctx, node.Input, node.TopBy, node.Keys, node.Top, into)
 	}

@@ -1,7 +1,6 @@
 package operators
 
 import (
-	"cmp"
 	"context"
 	"sync"
 
@@ -163,20 +162,15 @@ func (s *Spool) Peek(emit vector.Emit) error {
 	var arena vector.Arena
 	defer arena.Release()
 	err := s.open.Flush()
-	emitAll := func(body []byte) {
-		for block := (vector.Block{}); len(body) > 0 && err == nil; err = emit(block) {
-			arena.Reset()
-			block, body = s.open.Codec.Decode(&arena, body)
+	for i := 0; i < len(s.spilled) && err == nil; i++ {
+		body := memory.Take(s.spilled[i].size)
+		if err = s.spilled[i].read(body); err == nil {
+			err = s.open.Codec.Each(&arena, body, emit)
 		}
-	}
-	for _, spilled := range s.spilled {
-		body := memory.Take(spilled.size)
-		err = cmp.Or(err, spilled.read(body))
-		emitAll(body)
 		memory.Recycle(body)
 	}
-	for _, body := range s.bodies {
-		emitAll(body)
+	for i := 0; i < len(s.bodies) && err == nil; i++ {
+		err = s.open.Codec.Each(&arena, s.bodies[i], emit)
 	}
 	return err
 }

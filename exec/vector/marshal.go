@@ -107,6 +107,17 @@ func (c *Codec) Decode(a *Arena, data []byte) (_ Block, rest []byte) {
 	return block, in.rest
 }
 
+// Each emits the blocks of data in turn, and resets the arena between them.
+func (c *Codec) Each(a *Arena, data []byte, emit Emit) (err error) {
+	for len(data) > 0 && err == nil {
+		var block Block
+		a.Reset()
+		block, data = c.Decode(a, data)
+		err = emit(block)
+	}
+	return err
+}
+
 type decoder struct {
 	*Codec
 	arena *Arena

@@ -109,7 +109,7 @@ func (e *exchanging) send(ctx context.Context) (err error) {
 	case e.Leaders != nil:
 		err = e.x.RunLeaders(ctx, e.Exchange, len(e.Addresses), poll, e.newLane)
 	case e.Page != nil:
-		e.mesh.share.Skipped, err = e.x.RunMiddle(ctx, e.Input, *e.Page, poll, e.newLane)
+		e.mesh.share.Skipped, err = e.x.RunMiddle(ctx, e.Input, *e.Page, len(e.Addresses), poll, e.newLane)
 	default:
 		err = e.x.Run(ctx, e.Input, e.newLane)
 	}
@@ -170,10 +170,6 @@ func (e *exchanging) hold(block vector.Block) (held bool, _ error) {
 	return false, cmp.Or(e.open(), err)
 }
 
-func (e *exchanging) emitEarly(w *operators.Worker, emit vector.Emit) (err error) {
-	codec, arena := vector.Codec{Types: expr.Types(e.Columns())}, w.Arena()
-	for block := (vector.Block{}); len(e.early) > 0 && err == nil; err = emit(block) {
-		block, e.early = codec.Decode(arena, e.early)
-	}
-	return err
+func (e *exchanging) emitEarly(w *operators.Worker, emit vector.Emit) error {
+	return (&vector.Codec{Types: expr.Types(e.Columns())}).Each(w.Arena(), e.early, emit)
 }
