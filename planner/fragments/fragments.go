@@ -12,6 +12,7 @@ import (
 	"floegate/exec/expr"
 	"floegate/exec/plan"
 	"floegate/exec/query"
+	"floegate/exec/types"
 )
 
 // Cut returns the plan with its Gather, Broadcast and Exchange nodes. The old one must not be used again.
@@ -127,7 +128,7 @@ func markLeaders(node plan.Node, column expr.Column, count int) {
 		call := slices.IndexFunc(n.Calls, func(call plan.AggregateCall) bool {
 			return call.Output.ID == column.ID && slices.Contains([]string{"count", "countIf", "sum", "sumIf"}, call.Name)
 		})
-		if exchange, exchanged := n.Input.(*plan.Exchange); exchanged && call >= 0 && count > 0 {
+		if exchange, exchanged := n.Input.(*plan.Exchange); exchanged && call >= 0 && count > 0 && column.Type.Kind != types.Nothing {
 			exchange.Leaders = &plan.Leaders{Call: call, Count: count}
 		}
 	}

@@ -153,12 +153,18 @@ func (m *member) link() *peer.Client {
 	return m.client
 }
 
+// begin gives up a link that refuses a task. It would go on refusing until the next check, even if the node were back,
+// and an exchange can use up all its rounds in that time.
 func (m *member) begin(ctx context.Context, first peer.Message) (*peer.Task, error) {
 	client := m.link()
 	if client == nil {
 		return nil, peer.ErrLink
 	}
-	return client.Begin(ctx, first)
+	task, err := client.Begin(ctx, first)
+	if errors.Is(err, peer.ErrLink) && ctx.Err() == nil {
+		m.lose(client, err)
+	}
+	return task, err
 }
 
 // memberAt returns the member at an address that another node has named, and watches it until it is down.

@@ -16,6 +16,7 @@ import (
 	"net"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"google.golang.org/grpc"
 
@@ -53,8 +54,10 @@ type Node struct {
 	leave    context.CancelFunc
 	server   *grpc.Server
 	draining atomic.Bool
-	running  sync.WaitGroup
-	readers  readers
+	// fragments counts those that run here for other nodes.
+	fragments atomic.Int64
+	running   sync.WaitGroup
+	readers   readers
 	// hosts has the addresses that each name last resolved to.
 	hosts map[string][]string
 
@@ -105,7 +108,10 @@ func (n *Node) SetDraining(draining bool) { n.draining.Store(draining) }
 
 // Drain stops taking splits, and waits until the running fragments have finished or ctx ends.
 func (n *Node) Drain(ctx context.Context) {
-	n.SetDraining(true)
+	// The port stays open meanwhile: they may need deliveries, and a failed health check would cut them off.
+	const poll = 10 * time.Millisecond
+	for n.SetDraining(true); n.fragments.Load() > 0 && sleep(ctx, poll); {
+	}
 	n.leave()
 	defer context.AfterFunc(ctx, n.server.Stop)()
 	n.server.GracefulStop()

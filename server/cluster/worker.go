@@ -62,7 +62,9 @@ func (n *Node) listen(ctx context.Context, cancel context.CancelFunc, stream *pe
 		switch m.Kind {
 		case peer.Start:
 			s = newServing(n, stream, m.Fragment)
+			n.fragments.Add(1)
 			go func(s *serving) {
+				defer n.fragments.Add(-1)
 				if err := s.run(ctx, m.Fragment, m.Body); err != nil {
 					s.report(ctx, err)
 					cancel()
