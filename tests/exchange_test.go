@@ -88,3 +88,10 @@ func TestALargeFileIsSharedByRowGroups(t *testing.T) {
 	node.With("object_storage_cluster=swarm").Expect(t, sql, want)
 	node.With("max_threads=1").Expect(t, sql, want)
 }
+
+func TestLeadersOfASumOfNothing(t *testing.T) {
+	swarm := harness.Start(t, 2, "")[0].With("object_storage_cluster=swarm", "distributed_exchange_min_rows=1")
+	for _, call := range []string{"sum(NULL)", "sumIf(NULL, number > 3)"} {
+		swarm.Expect(t, "SELECT number % 50 AS k, "+call+" AS s FROM numbers_mt(100000) GROUP BY k ORDER BY s DESC, k LIMIT 2", "0\t\\N\n1\t\\N")
+	}
+}

@@ -16,11 +16,12 @@ import (
 )
 
 var (
-	faultQueries = flag.Int("fault-queries", 18, "how many queries run while workers fail")
+	faultQueries = flag.Int("fault-queries", 24, "how many queries run while workers fail")
 	faultSeed    = flag.Uint64("fault-seed", 1, "the seed of the faults")
 )
 
-// faultLoad has each shape of fragment: partial aggregates, an exchange, both kinds of join, top-N, a sort and streamed rows.
+// faultLoad has each shape of fragment: partial aggregates, an exchange, both kinds of join, top-N, a sort, leading
+// groups, a deep page and streamed rows.
 var faultLoad = []string{
 	"SELECT number % 7 AS k, count(), sum(number) FROM numbers_mt(40000000) GROUP BY k SETTINGS distributed_exchange_min_rows = 1000000000",
 	"SELECT count(), sum(c * k) FROM (SELECT number % 300007 AS k, count() AS c FROM numbers_mt(8000000) GROUP BY k)",
@@ -28,6 +29,8 @@ var faultLoad = []string{
 	"SELECT count(), sum(a.number) FROM numbers_mt(6000000) AS a JOIN numbers_mt(5000000) AS b ON a.number = b.number * 2",
 	"SELECT number FROM numbers_mt(30000000) ORDER BY number * 7919 % 1000003 DESC, number LIMIT 5",
 	"SELECT cityHash64(groupArray(number)) FROM (SELECT number FROM numbers_mt(30000000) WHERE number % 97 = 0 ORDER BY intHash64(number)) SETTINGS distributed_exchange_min_rows = 1",
+	"SELECT intDiv(30000000, number + 1) + number % 2 * (number % 100003) AS k, count() AS c FROM numbers_mt(20000000) GROUP BY k ORDER BY c DESC, k LIMIT 5",
+	"SELECT number FROM numbers_mt(8000000) ORDER BY intHash64(number) LIMIT 3 OFFSET 5000000",
 	"SELECT number FROM numbers_mt(30000000) WHERE number % 997 = 0",
 	"SELECT a.number, b.number FROM numbers_mt(20000000) AS a LEFT JOIN numbers(40) AS b ON a.number % 30 = b.number % 20 WHERE a.number % 1999 = 0",
 	"SELECT country, count(), sum(bytes) FROM icebergLocal('events') GROUP BY country",
@@ -133,4 +136,43 @@ func TestWorkersStopWhenTheInitiatorDies(t *testing.T) {
 	harness.Eventually(t, "the worker to start", func() bool { return held() == "1" })
 	harness.Check(t, nodes[0].Process.Kill())
 	harness.Eventually(t, "the worker to free its memory", func() bool { return held() == "0" })
+}
+
+// The rounds of a join's exchange fail at once, so all of them would fit between two health checks.
+func TestAnExchangeFollowsARestartAtOnce(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it runs the real program")
+	}
+	const join = "SELECT count() FROM numbers_mt(1000) AS a JOIN numbers_mt(1000) AS b USING number"
+	nodes := harness.StartProcesses(t, 3, "")
+	swarm := nodes[0].With("object_storage_cluster=swarm", "distributed_exchange_min_rows=1")
+	for range 8 {
+		swarm.Expect(t, join, "1000")
+		harness.Check(t, nodes[2].Process.Kill())
+		swarm.Expect(t, join, "1000")
+		nodes[2] = nodes[2].Restart()
+	}
+}
+
+// The worker's command outlasts a few health checks, and cannot run again elsewhere.
+func TestAStoppingWorkerFinishesItsFragment(t *testing.T) {
+	nodes := harness.Start(t, 2, strings.Replace(commandsConfig, "commands:", "system: true, commands:", 1))
+	swarm := nodes[0].With("object_storage_cluster=swarm")
+	swarm.Query(t, "SYSTEM STOP SWARM MODE")
+	read, finished := filepath.Join(t.TempDir(), "read"), make(chan string, 1)
+	go func() {
+		output, err := swarm.Try(export("SELECT number FROM numbers_mt(1000)", "cmd = 'cat >/dev/null; touch "+read+"; sleep 1.2; : ${nodeName}'"))
+		if err != nil {
+			output = err.Error()
+		}
+		finished <- strings.TrimSpace(output)
+	}()
+	harness.Eventually(t, "the command to have its rows", func() bool {
+		_, err := os.Stat(read)
+		return err == nil
+	})
+	nodes[1].Stop()
+	if output := <-finished; output != "1000" {
+		t.Error(output)
+	}
 }

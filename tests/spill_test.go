@@ -27,3 +27,10 @@ func TestSpilling(t *testing.T) {
 	tight.Refuses(t, "SELECT length(groupArray(number)) FROM numbers(20000000)", fault.MemoryLimitExceeded, "memory limit")
 	node.Expect(t, "SELECT value < 1000000 FROM system.metrics WHERE metric = 'MemoryTracking'", "1")
 }
+
+func TestWideRowsAreSortedWithinTheLimit(t *testing.T) {
+	node := harness.Start(t, 1, "")[0].With("max_memory_usage=60000000", "max_threads=2", "max_block_size=1000")
+	const sorted = "SELECT number * 7919 % 150000 AS n, concat(toString(999999 - n), repeat('x', 2000)) AS s FROM numbers_mt(150000) ORDER BY s"
+	node.Expect(t, "SELECT count(), min(n), max(n), sum(length(s)) FROM ("+sorted+" LIMIT 100000 OFFSET 20000)", "100000\t30000\t129999\t200600000")
+	node.Expect(t, "SELECT n FROM ("+sorted+" LIMIT 2 OFFSET 140000)", "9999\n9998")
+}

@@ -83,8 +83,8 @@ func (l *middleLane) addSample(keys *vector.Vector, most int) {
 			l.sample.AppendRow(keys, row)
 		}
 	}
-	for l.sample.Len() > most {
-		sample := l.sample.Vector()
+	const usualKey = 64
+	for sample := l.sample.Vector(); sample.Len > most || len(sample.Data) > most*usualKey; sample = l.sample.Vector() {
 		l.sample, l.stride = vector.NewBuilder(sample.Type, nil), 2*l.stride
 		for row := 1; row < sample.Len; row += 2 {
 			l.sample.AppendRow(sample, row-rand.IntN(2))

@@ -145,10 +145,14 @@ func (l *sortLane) keepBest(cutoff *threshold) error {
 	})
 }
 
+// runChunk is about the most bytes in a chunk of a run. Merging holds one of every run.
+const runChunk = 256 << 10
+
 func (l *sortLane) spillRun(file *spillFile) error {
 	run := newBuffer(l.types, l.parent)
 	l.runs = append(l.runs, run)
-	return l.drainSorted(l.parent, []*buffer{l.rows}, plan.Range{Count: l.keep}, 1, chunkRows, func(block vector.Block) error {
+	rows := min(max(int64(l.rows.rows)*runChunk/max(l.rows.account.Used(), 1), 1), chunkRows)
+	return l.drainSorted(l.parent, []*buffer{l.rows}, plan.Range{Count: l.keep}, 1, int(rows), func(block vector.Block) error {
 		run.append(block)
 		return run.spill(file)
 	})

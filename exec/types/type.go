@@ -164,15 +164,20 @@ func (t *Type) WithNullable(canBeNull bool) *Type {
 	switch {
 	case t.Nullable == canBeNull || t.IsContainer():
 		return t
-	case t.LowCardinality || t.Precision|t.Scale|t.Size|int(t.Unit)|len(t.Zone)|len(t.Members) != 0:
-	case canBeNull:
+	case t.isPlain() && canBeNull:
 		return &nullable[t.Kind]
-	default:
+	case t.isPlain():
 		return &plain[t.Kind]
 	}
 	changed := *t
 	changed.Nullable = canBeNull
 	return &changed
+}
+
+// isPlain reports whether a scalar type has nothing to it but its Kind and Nullable. It goes by the fields, since a type
+// that has come from another node is a copy.
+func (t *Type) isPlain() bool {
+	return !t.LowCardinality && t.Size == plain[t.Kind].Size && t.Precision == 0 && t.Scale == 0 && t.Unit == 0 && t.Zone == "" && t.Members == nil
 }
 
 // WithLowCardinality adds or removes LowCardinality.

@@ -13,8 +13,9 @@ type Batch struct {
 	Emit    Emit
 	Account *memory.Account
 
-	bases []*Vector // by column; nil for one that is flat
-	rows  *BlockBuilder
+	// bases has nil for a column that is flat. The blocks refer to copies, since a join's may go before they do.
+	bases, copies []*Vector
+	rows          *BlockBuilder
 }
 
 func batchedBase(v *Vector, rows int) *Vector {
@@ -49,9 +50,10 @@ func (b *Batch) Add(block Block, rows []uint32, most int) error {
 func (b *Batch) adopt(block Block, most int) {
 	columns := block.Types()
 	b.bases = mapVectors(block.Columns, func(v *Vector) *Vector { return batchedBase(v, most) })
+	b.copies = make([]*Vector, len(columns))
 	for i, base := range b.bases {
 		if base != nil {
-			columns[i] = types.Of(types.UInt32)
+			columns[i], b.copies[i] = types.Of(types.UInt32), base.Clone()
 		}
 	}
 	b.Account.Release()
@@ -65,7 +67,7 @@ func (b *Batch) Flush() error {
 	}
 	defer b.rows.Reset()
 	block := b.rows.Block()
-	for i, base := range b.bases {
+	for i, base := range b.copies {
 		if base != nil {
 			block.Columns[i] = NewDictionary(nil, base, Values[uint32](block.Columns[i]))
 		}

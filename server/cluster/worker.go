@@ -123,6 +123,8 @@ func (s *serving) send(m peer.Message) error {
 
 func (s *serving) run(ctx context.Context, fragment *peer.Fragment, rows []byte) (err error) {
 	defer fault.Recover(&err)
+	ctx, cancel := context.WithCancel(ctx) // since the stream outlasts the task
+	defer cancel()
 	var arena vector.Arena
 	defer arena.Release()
 	defer memory.Recycle(rows)
