@@ -111,7 +111,7 @@ func BenchmarkInitiator(b *testing.B) {
 func BenchmarkSpilling(b *testing.B) {
 	for name, c := range map[string][2]string{
 		"group": {"SELECT count(), sum(c) FROM (SELECT intHash64(number) AS k, count() AS c FROM numbers_mt(100000000) GROUP BY k)", "100000000\t100000000"},
-		"sort":  {"SELECT number FROM numbers_mt(200000000) ORDER BY number * 7 % 200000000 DESC, number LIMIT 1 OFFSET 199999999", "0"},
+		"sort":  {"SELECT count(), anyLast(number) FROM (SELECT number FROM numbers_mt(200000000) ORDER BY number * 7 % 200000000 DESC, number)", "200000000\t0"},
 		"join": {
 			"SELECT count(), sum(a.number - b.number) FROM numbers_mt(100000000) AS a JOIN numbers_mt(100000000) AS b ON intHash64(a.number) = intHash64(b.number)",
 			"100000000\t0",

@@ -124,7 +124,7 @@ func looksUp(_ context.Context, node harness.Node, random *rand.Rand) error {
 func soakVisits() []visit {
 	const (
 		join   = "SELECT toString(count()) FROM remote AS a JOIN events AS b USING (event_id)"
-		spills = "SELECT number FROM numbers(400000) ORDER BY toString(number) DESC LIMIT 1 OFFSET 399999 SETTINGS max_memory_usage = 12000000"
+		spills = "SELECT number FROM numbers(400000) ORDER BY toString(number) DESC OFFSET 399999 SETTINGS max_memory_usage = 12000000"
 		flood  = "SELECT toString(number) FROM system.numbers"
 	)
 	var native proto.Buffer

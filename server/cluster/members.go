@@ -18,7 +18,7 @@ import (
 
 const (
 	resolveEvery = 3 * time.Second
-	checkEvery   = 500 * time.Millisecond
+	checkEvery   = time.Second
 	// A member that does not answer a health check in this time is lost, and so are its running attempts.
 	checkTimeout = 4 * time.Second
 	// A query gives a member that is not up this long to prove otherwise, so that one just started is used at once.
