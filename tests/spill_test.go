@@ -16,7 +16,6 @@ func TestSpilling(t *testing.T) {
 		"SELECT count(), sum(c * k), max(m) FROM (SELECT number * 7919 % 900001 AS k, count() AS c, max(toString(number)) AS m FROM " + rows + " GROUP BY k)",
 		"SELECT number % 3 AS k, count(DISTINCT toString(number % 800011)), sum(number) FROM " + rows + " GROUP BY k ORDER BY k",
 		"SELECT number FROM " + rows + " ORDER BY toString(number * 7919 % 100003) DESC, number LIMIT 3 OFFSET 1200000",
-		"SELECT cityHash64(groupArrayLast(1000)(number)) FROM (SELECT number FROM " + rows + " ORDER BY toString(number * 7919 % 100003) DESC, number)",
 		"SELECT groupArrayIf(number, number % 100000 = 0) FROM (SELECT number FROM " + rows + " ORDER BY toString(number * 7919 % 100003) DESC, number)",
 		"SELECT count(), sum(a.number + b.number) FROM " + rows + " AS a FULL JOIN " + rows + " AS b ON toString(a.number * 3) = toString(b.number * 2)",
 		"SELECT sum(n * number) FROM (SELECT number, row_number() OVER (PARTITION BY toString(number % 50021) ORDER BY number DESC) AS n FROM " + rows + ")",

@@ -55,10 +55,10 @@ func (o ordering) drainSorted(parent *memory.Account, buffers []*buffer, r plan.
 // sortLane gathers one worker's rows. Under a limit it keeps only the best, and over its budget it spills sorted runs.
 type sortLane struct {
 	ordering
-	parent *memory.Account
-	keep   int64
-	rows   *buffer
-	runs   []sortedRun
+	parent       *memory.Account
+	keep, budget int64
+	rows         *buffer
+	runs         []sortedRun
 }
 
 func (x *Executor) sort(ctx context.Context, node *plan.Sort, into Consumer) error {
@@ -69,7 +69,7 @@ func (x *Executor) sort(ctx context.Context, node *plan.Sort, into Consumer) err
 	o, cutoff := newOrdering(node.Columns(), node.Keys), x.newThreshold(node)
 	var workers lanes[*sortLane]
 	wanted, err := x.sortInput(ctx, node, func(w *Worker) (vector.Emit, error) {
-		lane := workers.add(&sortLane{ordering: o, parent: account, keep: node.End(), rows: newBuffer(o.types, account)})
+		lane := workers.add(&sortLane{ordering: o, parent: account, keep: node.End(), budget: budget, rows: newBuffer(o.types, account)})
 		filter, arena := cutoff.newFilter(), w.Arena()
 		return func(block vector.Block) error {
 			arena.Reset()
@@ -145,13 +145,13 @@ func (l *sortLane) keepBest(cutoff *threshold) error {
 	})
 }
 
-// runChunk is about the most bytes in a chunk of a run. Merging holds one of every run.
-const runChunk = 256 << 10
+// Merging holds a chunk of every run, so each is at most this share of one that has filled its budget.
+const chunksInRun = 32
 
 func (l *sortLane) spillRun(file *spillFile) error {
 	run := newBuffer(l.types, l.parent)
 	l.runs = append(l.runs, run)
-	rows := min(max(int64(l.rows.rows)*runChunk/max(l.rows.account.Used(), 1), 1), chunkRows)
+	rows := min(max(int64(l.rows.rows)*min(l.budget/chunksInRun, LargestParcel)/max(l.rows.account.Used(), 1), 1), chunkRows)
 	return l.drainSorted(l.parent, []*buffer{l.rows}, plan.Range{Count: l.keep}, 1, int(rows), func(block vector.Block) error {
 		run.append(block)
 		return run.spill(file)
