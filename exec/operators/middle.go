@@ -104,10 +104,10 @@ func (x *Executor) boundsOf(page plan.Page, workers []*middleLane, poll Poll) (b
 		return bounds, err
 	}
 	samples := vector.NewBlockBuilder(codec.Types, nil)
-	for len(encoded) > 0 {
-		var block vector.Block
-		block, encoded = codec.Decode(nil, encoded)
-		samples.Append(block)
+	var arena vector.Arena
+	defer arena.Release()
+	if err := codec.Each(&arena, encoded, func(block vector.Block) error { samples.Append(block); return nil }); err != nil {
+		return bounds, err
 	}
 	keys, weights := samples.Columns[0].Vector(), vector.Values[int64](samples.Columns[1].Vector())
 	var variance, rank int64

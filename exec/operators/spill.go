@@ -41,7 +41,7 @@ func (s *spillFile) reserve(size int) (offset int64, err error) {
 func (s *spillFile) writeBlock(block vector.Block) (spilledBody, error) {
 	var arena vector.Arena
 	defer arena.Release()
-	return s.write(new(vector.Codec).Encode(&arena, vector.Alloc[byte](&arena, block.Size()+128*len(block.Columns))[:0], block))
+	return s.write(new(vector.Codec).Encode(&arena, vector.Alloc[byte](&arena, block.EncodedSize())[:0], block))
 }
 
 func (s *spillFile) write(data []byte) (spilledBody, error) {

@@ -166,10 +166,13 @@ type Page struct {
 	Key SortKey
 }
 
+// WorthwhileShare says that keeping the best rows pays only if they are at most one in this many.
+const WorthwhileShare = 16
+
 // DeepPage returns the sort's range if it is short, and so far in that keeping the best rows would drop too few.
 func (s *Sort) DeepPage() *Page {
-	const deep, worthwhileShare = 100_000, 16
-	if s.Offset < deep || s.Count > s.Offset/4 || s.Top > 0 || float64(s.End()) < EstimateRows(s.Input)/worthwhileShare {
+	const deep = 100_000
+	if s.Offset < deep || s.Count > s.Offset/4 || s.Top > 0 || float64(s.End()) < EstimateRows(s.Input)/WorthwhileShare {
 		return nil
 	}
 	return &Page{s.Range, s.Keys[0]}

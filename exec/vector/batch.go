@@ -18,17 +18,10 @@ type Batch struct {
 	rows          *BlockBuilder
 }
 
-func batchedBase(v *Vector, rows int) *Vector {
-	if v.Encoding == Dictionary && v.Type.Layout() == types.Bytes && leastReuse*v.Base.Len <= rows {
-		return v.Base
-	}
-	return nil
-}
-
 // Add copies some rows of a block. It first emits those before if they have other dictionaries, or there would be more
 // than most.
 func (b *Batch) Add(block Block, rows []uint32, most int) error {
-	alike := b.rows != nil && slices.EqualFunc(b.bases, block.Columns, func(base, v *Vector) bool { return base == batchedBase(v, most) })
+	alike := b.rows != nil && slices.EqualFunc(b.bases, block.Columns, func(base, v *Vector) bool { return base == travellingBase(v, most) })
 	if !alike || b.rows.Rows+len(rows) > most {
 		if err := b.Flush(); err != nil {
 			return err
@@ -49,7 +42,7 @@ func (b *Batch) Add(block Block, rows []uint32, most int) error {
 
 func (b *Batch) adopt(block Block, most int) {
 	columns := block.Types()
-	b.bases = mapVectors(block.Columns, func(v *Vector) *Vector { return batchedBase(v, most) })
+	b.bases = mapVectors(block.Columns, func(v *Vector) *Vector { return travellingBase(v, most) })
 	b.copies = make([]*Vector, len(columns))
 	for i, base := range b.bases {
 		if base != nil {

@@ -41,6 +41,20 @@ const (
 // A dictionary travels if its entries are used this often on average, and this many are remembered.
 const leastReuse, rememberedBases = 4, 64
 
+// travellingBase returns the dictionary that a vector keeps in a block of that many rows, or nil.
+func travellingBase(v *Vector, rows int) *Vector {
+	if v.Encoding == Dictionary && v.Type.Layout() == types.Bytes && leastReuse*v.Base.Len <= rows {
+		return v.Base
+	}
+	return nil
+}
+
+// EncodedSize returns about how much room Encode needs for a flat block.
+func (b Block) EncodedSize() int { return b.Size() + 128*len(b.Columns) }
+
+// EncodedRows returns the rows of the first block of data, without decoding it.
+func EncodedRows(data []byte) int { return (&decoder{rest: data}).number() }
+
 // Encode appends a block's rows, without their types.
 func (c *Codec) Encode(a *Arena, out []byte, block Block) []byte {
 	out = appendNumber(out, block.Rows)
@@ -63,7 +77,7 @@ func (c *Codec) encode(a *Arena, out []byte, v *Vector) []byte {
 			c.kept = append(c.kept, v.Base)
 		}
 		out = appendNumber(appendNumber(out, keptForm), slices.Index(c.kept, v.Base))
-	case v.Encoding == Dictionary && v.Type.Layout() == types.Bytes && leastReuse*v.Base.Len <= v.Len:
+	case travellingBase(v, v.Len) != nil:
 		at := len(out) + 16
 		out = c.encode(a, appendNumber(appendNumber(out, dictionaryForm), 0), v.Base)
 		binary.LittleEndian.PutUint64(out[at-8:], uint64(len(out)-at))

@@ -20,9 +20,8 @@ func Cut(q *query.Context, ids *plan.IDs, root plan.Node) plan.Node {
 	return cutter{ids, float64(q.Settings.ExchangeMinRows)}.grow(root).close()
 }
 
-// A node sorts for a limit only if that is of fewRows, or of no more than one row in worthwhileShare. Otherwise it would
-// drop too few to pay for the sort.
-const fewRows, worthwhileShare = 100_000, 16
+// A node sorts for a limit only if that is of fewRows, or of no more than one row in plan.WorthwhileShare.
+const fewRows = 100_000
 
 type cutter struct {
 	ids *plan.IDs
@@ -103,7 +102,7 @@ func (c cutter) grow(node plan.Node) part {
 			return part{node: &plan.Gather{Unary: plan.Over(n), Cluster: first.cluster, Order: n.Keys}}
 		}
 		best := &plan.Sort{Unary: plan.Over(first.node), Keys: n.Keys, Range: plan.Range{Count: n.End()}, Top: n.Top, TopBy: n.TopBy}
-		if end := float64(n.End()); end < max(fewRows, min(c.large, plan.EstimateRows(first.node)/worthwhileShare)) {
+		if end := float64(n.End()); end < max(fewRows, min(c.large, plan.EstimateRows(first.node)/plan.WorthwhileShare)) {
 			n.Input = part{best, first.cluster}.close()
 		} else if large[0] && end >= c.large {
 			merged := &plan.Gather{Unary: plan.Over(best), Cluster: first.cluster, Order: n.Keys}

@@ -1,8 +1,8 @@
 // Package peer is the link between nodes: Arrow Flight over gRPC, with mutual TLS.
 //
 // A DoExchange call runs one task at a time: a fragment, or a delivery between workers. Each Flight message has a
-// gob-encoded Message as its metadata and, if it carries rows, blocks in the engine's own layout as its body. That layout needs no conversion at
-// either end, and holds aggregate states, for which Arrow has no types.
+// gob-encoded Message as its metadata and, if it carries rows, blocks in the engine's own layout as its body. That layout
+// holds aggregate states, for which Arrow has no types.
 package peer
 
 import (

@@ -21,7 +21,7 @@ func DetachRows(fragment plan.Node) (_ plan.Node, body []byte) {
 	var arena vector.Arena
 	defer arena.Release()
 	fragment, size := plan.Clone(fragment), 0
-	eachValues(fragment, func(values *plan.Values) { size += values.Rows.Size() + 128*len(values.Outputs) })
+	eachValues(fragment, func(values *plan.Values) { size += values.Rows.EncodedSize() })
 	body = memory.Take(size)[:0]
 	eachValues(fragment, func(values *plan.Values) {
 		body, values.Rows = new(vector.Codec).Encode(&arena, body, values.Rows), vector.Block{}

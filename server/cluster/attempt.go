@@ -173,9 +173,10 @@ func (a *attempt) receive(ctx context.Context, remote *remoteFragment, emit vect
 				}
 			})
 		case peer.Rows:
-			arena.Reset()
-			switch block, _ := codec.Decode(&arena, m.Body); {
+			switch {
 			case m.SplitID != peer.NoSplit:
+				arena.Reset()
+				block, _ := codec.Decode(&arena, m.Body)
 				count := seen[m.SplitID]
 				err = emit(a.resume(m.SplitID, &count, block))
 				seen[m.SplitID] = count
@@ -183,9 +184,10 @@ func (a *attempt) receive(ctx context.Context, remote *remoteFragment, emit vect
 			case a.resumes:
 				err = a.cannotResume()
 			default:
-				if err = cmp.Or(a.held.AddEncoded(m.Body), a.x.Query.Memory.Check()); a.indivisible {
-					a.rows.Add(int64(block.Rows))
+				if a.indivisible { // or else they are counted as they are drained
+					a.rows.Add(int64(vector.EncodedRows(m.Body)))
 				}
+				err = cmp.Or(a.held.AddEncoded(m.Body), a.x.Query.Memory.Check())
 			}
 		case peer.SplitDone:
 			a.schedulers[0].forget(a.task.Index, m.SplitID)

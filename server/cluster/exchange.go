@@ -80,9 +80,7 @@ const fewBytes = 256 << 10
 
 // exchanging is one node's part in one exchange.
 type exchanging struct {
-	*part
-	*plan.Exchange
-	mesh *mesh
+	*mesh
 
 	mu sync.Mutex
 	// early has the first rows, encoded, until they prove too many and the mesh is opened.
@@ -94,7 +92,7 @@ type exchanging struct {
 func (p *part) exchange(ctx context.Context, node *plan.Exchange, name string) error {
 	m := p.newMesh(ctx, node, name)
 	defer m.close()
-	e := &exchanging{part: p, Exchange: node, mesh: m, early: []byte{}}
+	e := &exchanging{mesh: m, early: []byte{}}
 	err := e.send(m.box.ctx)
 	return cmp.Or(context.Cause(m.box.ctx), err)
 }
@@ -109,7 +107,7 @@ func (e *exchanging) send(ctx context.Context) (err error) {
 	case e.Leaders != nil:
 		err = e.x.RunLeaders(ctx, e.Exchange, len(e.Addresses), poll, e.newLane)
 	case e.Page != nil:
-		e.mesh.share.Skipped, err = e.x.RunMiddle(ctx, e.Input, *e.Page, len(e.Addresses), poll, e.newLane)
+		e.share.Skipped, err = e.x.RunMiddle(ctx, e.Input, *e.Page, len(e.Addresses), poll, e.newLane)
 	default:
 		err = e.x.Run(ctx, e.Input, e.newLane)
 	}
@@ -119,7 +117,7 @@ func (e *exchanging) send(ctx context.Context) (err error) {
 	if !e.opened {
 		all, err := e.poll(ctx, e.early, e.Index == 0)
 		if len(all) > 0 {
-			return e.mesh.share.Spools[0].AddEncoded(all)
+			return e.share.Spools[0].AddEncoded(all)
 		} else if all != nil || err != nil {
 			return err
 		}
@@ -130,7 +128,7 @@ func (e *exchanging) send(ctx context.Context) (err error) {
 	if err := e.x.Work(ctx, e.mesh.newLane, e.emitEarly); err != nil {
 		return err
 	}
-	return e.mesh.finish()
+	return e.finish()
 }
 
 func (e *exchanging) open() error {
@@ -159,14 +157,14 @@ func (e *exchanging) hold(block vector.Block) (held bool, _ error) {
 	defer e.mu.Unlock()
 	switch {
 	case e.opened:
-		return false, e.mesh.failure
+		return false, e.failure
 	case block.Rows == 0:
 		return true, nil
 	case len(e.early)+block.Size() <= fewBytes:
 		e.early = new(vector.Codec).Encode(nil, e.early, block)
 		return true, nil
 	}
-	_, err := e.poll(e.mesh.box.ctx, nil, false)
+	_, err := e.poll(e.box.ctx, nil, false)
 	return false, cmp.Or(e.open(), err)
 }
 

@@ -21,17 +21,17 @@ func compareNumbers(c *scalar.Call, r relation) scalar.Bound {
 	if c.Args[0].Const != nil {
 		left, right, r = 1, 0, r.mirrored()
 	}
-	fill, constant := numberKernel(r, c.Type(left), c.Type(right), c.Args[right].Const), constantKernel(r, c.Type(left), c.Args[right].Const)
+	fill := constantKernel(r, c.Type(left), c.Args[right].Const)
+	encoded := fill != nil // so that the constant is not spelt out for each row
+	if !encoded {
+		fill = numberKernel(r, c.Type(left), c.Type(right), c.Args[right].Const)
+	}
 	bound := c.Block(scalar.UInt8, func(a *vector.Arena, args scalar.Args, rows int) *vector.Vector {
 		result, mask := vector.Make[uint8](a, scalar.UInt8, rows)
-		if constant != nil {
-			constant(a, mask, args[left].Unwrap(a), nil)
-		} else {
-			fill(a, mask, args[left], args[right])
-		}
+		fill(a, mask, args[left].Unwrap(a), args[right])
 		return result
 	})
-	bound.Encoded = constant != nil // so that it is not spelt out for each row
+	bound.Encoded = encoded
 	return bound
 }
 
