@@ -16,7 +16,7 @@ import (
 // Each worker first aggregates into a table of its own. When that outgrows the processor's cache, rows with new keys
 // are set aside in hash partitions, and at the end each partition is aggregated on its own, in cache and in parallel.
 const (
-	localGroups = 1 << 17
+	localGroups, fewScattered = 1 << 17, 1 << 13
 	// Partitions are compacted, which is to say aggregated, when a worker's reach this size and whenever they double.
 	firstCompaction = 384 << 20
 )
@@ -28,7 +28,7 @@ type aggregator struct {
 	parent *memory.Account
 	file   *spillFile
 	budget int64
-	// scattered is set if the groups are known to be many, and each to have few rows.
+	// scattered is set if each group is known to have few rows, so that a table is of use only while rows are few.
 	scattered bool
 	workers   lanes[*aggregateLane]
 }
@@ -43,18 +43,16 @@ type aggregateLane struct {
 	compactAt    int64
 }
 
-func (x *Executor) aggregate(ctx context.Context, node *plan.Aggregate, into Consumer) error {
+func (x *Executor) aggregate(ctx context.Context, node *plan.Aggregate, around *bypass, into Consumer) error {
 	g, err := bindAggregation(x.Query, node, nil)
 	if err != nil {
 		return err
 	}
 	byValue := &aggregator{aggregation: g, x: x, parent: x.Query.Memory.Child(), file: new(spillFile), budget: x.budget()}
-	if exchange, isExchange := node.Input.(*plan.Exchange); isExchange {
-		byValue.scattered = x.Received[exchange].OwnRows.Load() > localGroups
-	}
+	_, byValue.scattered = node.Input.(*plan.Exchange)
 	defer byValue.parent.Release()
 	defer byValue.file.Close()
-	byCode := codedAggregator{byValue: byValue}
+	byCode := codedAggregator{byValue: byValue, bypass: around}
 	if err := x.Run(ctx, node.Input, byCode.newLane); err != nil {
 		return err
 	}
@@ -62,11 +60,7 @@ func (x *Executor) aggregate(ctx context.Context, node *plan.Aggregate, into Con
 }
 
 func (a *aggregator) newLane() *aggregateLane {
-	lane := &aggregateLane{aggregator: a, local: a.newTable(a.parent)}
-	if a.scattered && a.codes == 0 {
-		lane.startPartitions()
-	}
-	return a.workers.add(lane)
+	return a.workers.add(&aggregateLane{aggregator: a, local: a.newTable(a.parent)})
 }
 
 // serialMerge is the most groups, over all workers' tables but the first, that one goroutine merges.
@@ -102,8 +96,14 @@ func (l *aggregateLane) checkLocal() {
 	}
 }
 
+// setsAllAside reports whether the local table is of no more use.
+func (l *aggregateLane) setsAllAside() bool { return l != nil && l.rows != nil && l.hot == nil }
+
 // add takes a block of the keys and arguments.
 func (l *aggregateLane) add(block vector.Block) (err error) {
+	if l.rows == nil && l.scattered && l.codes == 0 && l.local.len()+block.Rows > fewScattered {
+		l.startPartitions()
+	}
 	if l.rows == nil {
 		defer l.checkLocal()
 		return l.local.add(block)

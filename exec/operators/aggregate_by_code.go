@@ -25,6 +25,7 @@ const fewTexts = 1 << 10
 // as the first one that had any, or few strings beside many other values. Other blocks are grouped by value, and the two results are merged.
 type codedAggregator struct {
 	byValue *aggregator
+	bypass  *bypass // or nil
 
 	once    sync.Once
 	bases   []*vector.Vector  // by key; nil for one that stays a value
@@ -100,9 +101,18 @@ func (c *codedAggregator) adopt(keys []*vector.Vector) {
 func (c *codedAggregator) newLane(w *Worker) (vector.Emit, error) {
 	arena := w.Arena()
 	var byValue, byCode *aggregateLane
+	var pass vector.Emit
 	inserters := map[int]func(*vector.Arena, *vector.Vector) []uint32{}
-	return func(input vector.Block) error {
+	return func(input vector.Block) (err error) {
 		block := input.Pick(c.byValue.reads)
+		if c.bypass.isOpen() && (byValue.setsAllAside() || byCode.setsAllAside()) {
+			if pass == nil {
+				if pass, err = c.bypass.newLane(w, c.byValue); err != nil {
+					return err
+				}
+			}
+			return pass(block)
+		}
 		if !c.fits(block.Columns[:len(c.byValue.keys)]) {
 			if byValue == nil {
 				byValue = c.byValue.newLane()

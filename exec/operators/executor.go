@@ -13,7 +13,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"floegate/exec/expr"
 	"floegate/exec/fault"
+	"floegate/exec/memory"
 	"floegate/exec/plan"
 	"floegate/exec/query"
 	"floegate/exec/source"
@@ -27,8 +29,9 @@ type Executor struct {
 	Gather func(ctx context.Context, node *plan.Gather, into Consumer) error
 	// Splits supplies the splits of a fragment's scans, which have a Reader and no Table.
 	Splits func(scan int) Supply
-	// Received holds this node's share of each of a fragment's exchanges.
-	Received map[*plan.Exchange]*Share
+	// Exchange trades rows with the other nodes of a fragment, which must all run the same exchanges in the same order.
+	// It returns how many rows before the exchange's Page it has left out.
+	Exchange func(ctx context.Context, node *plan.Exchange, into Consumer) (skipped int64, _ error)
 	// WholeSplits is passed on to those scans.
 	WholeSplits bool
 	// Rows, if not nil, receives a count of each node's output.
@@ -37,16 +40,6 @@ type Executor struct {
 	mu      sync.Mutex
 	runtime map[*plan.Scan][]*source.RuntimeFilter
 	staged  []Staged
-}
-
-// Share is one node's rows of an exchange.
-type Share struct {
-	// Spools has one for each sender, beginning with this node.
-	Spools []*Spool
-	// OwnRows counts those of the first.
-	OwnRows atomic.Int64
-	// Skipped is what RunMiddle returned.
-	Skipped int64
 }
 
 // Poll gives the other nodes some bytes, and returns those of all, end to end and in no order. Nil abstains, and comes
@@ -168,7 +161,7 @@ func (x *Executor) Run(ctx context.Context, node plan.Node, into Consumer) (err 
 	case *plan.Expand:
 		return x.project(ctx, node.Input, into, node.Variants...)
 	case *plan.Aggregate:
-		return x.aggregate(ctx, node, into)
+		return x.aggregate(ctx, node, nil, into)
 	case *plan.Sort:
 		return x.sort(ctx, node, into)
 	case *plan.Limit:
@@ -188,7 +181,8 @@ func (x *Executor) Run(ctx context.Context, node plan.Node, into Consumer) (err 
 	case *plan.Gather:
 		return x.Gather(ctx, node, into)
 	case *plan.Exchange:
-		return x.DrainSpools(ctx, x.Received[node].Spools, into)
+		_, err := x.Exchange(ctx, node, into)
+		return err
 	case *plan.Union:
 		for _, branch := range node.Branches {
 			if err := x.Run(ctx, branch, into); err != nil {
@@ -214,6 +208,24 @@ func Counting(count *atomic.Int64, into Consumer) Consumer {
 // emitBlock is the source of rows that are already in memory, in their order.
 func (x *Executor) emitBlock(ctx context.Context, block vector.Block, into Consumer) error {
 	return x.Work(ctx, into, func(_ *Worker, emit vector.Emit) error { return block.Split(x.Query.BlockRows(), emit) })
+}
+
+// DrainBodies is the source of encoded rows as they arrive, until the channel is closed. It recycles them.
+func (x *Executor) DrainBodies(ctx context.Context, columns []expr.Column, bodies <-chan []byte, into Consumer) error {
+	return x.parallel(ctx, x.Query.Threads(), into, func(ctx context.Context, w *Worker, emit vector.Emit) error {
+		codec, arena := vector.Codec{Types: expr.Types(columns)}, w.Arena()
+		for {
+			select {
+			case <-ctx.Done():
+				return context.Cause(ctx)
+			case body, open := <-bodies:
+				if err := codec.Each(arena, body, emit); err != nil || !open {
+					return err
+				}
+				memory.Recycle(body)
+			}
+		}
+	})
 }
 
 // Collect runs a node and returns its rows as one block on the heap, charged to the query.

@@ -81,7 +81,8 @@ func (x *Executor) join(ctx context.Context, node *plan.Join, into Consumer) err
 		return j.byPartition(ctx, built.all, into)
 	}
 	table, err := j.build(ctx, built.all)
-	if err != nil || table.rows == 0 && !node.KeepLeft {
+	// Other nodes wait for this one's part in an exchange, even if it has no use for theirs.
+	if _, exchanged := node.Left.(*plan.Exchange); err != nil || table.rows == 0 && !node.KeepLeft && !exchanged {
 		return err
 	}
 	if err := j.narrowProbeScan(table); err != nil {

@@ -113,7 +113,7 @@ func (x *Executor) sort(ctx context.Context, node *plan.Sort, into Consumer) err
 func (x *Executor) sortInput(ctx context.Context, node *plan.Sort, into Consumer) (_ plan.Range, err error) {
 	var skipped int64
 	if exchange, exchanged := node.Input.(*plan.Exchange); exchanged {
-		skipped, err = x.Received[exchange].Skipped, x.Run(ctx, exchange, into)
+		skipped, err = x.Exchange(ctx, exchange, into)
 	} else if page := node.DeepPage(); page != nil {
 		skipped, err = x.RunMiddle(ctx, node.Input, *page, 1, func(own []byte) ([]byte, error) { return own, nil }, into)
 	} else {

@@ -261,7 +261,8 @@ type Exchange struct {
 	Keys []*expr.Expr
 	// Anywhere is set unless another exchange must send the same keys to the same nodes.
 	Anywhere bool
-	// Leaders may be set if the input is the first half of an aggregation.
+	// Halves is set if the input is the first half of an aggregation, and then Leaders may be.
+	Halves  bool
 	Leaders *Leaders
 	// Page, if set, stands in for the keys: the rows that may be on it all go to one node.
 	Page *Page

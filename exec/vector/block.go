@@ -121,3 +121,14 @@ func (b Block) Size() (size int) {
 	}
 	return size
 }
+
+// Detach flattens the columns whose dictionaries are larger than the block, so that each value is fetched once.
+func (b Block) Detach(a *Arena) Block {
+	b.Columns = mapVectors(b.Columns, func(v *Vector) *Vector {
+		if v.Encoding == Dictionary && v.Base.Len > v.Len {
+			return v.Unwrap(a)
+		}
+		return v
+	})
+	return b
+}

@@ -42,7 +42,7 @@ func (p part) close() plan.Node {
 	return &plan.Gather{Unary: plan.Over(p.node), Cluster: p.cluster}
 }
 
-func exchange(input plan.Node, keys []expr.Column) plan.Node {
+func exchange(input plan.Node, keys []expr.Column) *plan.Exchange {
 	return &plan.Exchange{Unary: plan.Over(input), Keys: expr.Refs(keys), Anywhere: true}
 }
 
@@ -90,7 +90,9 @@ func (c cutter) grow(node plan.Node) part {
 			partial.Calls[i], n.Calls[i] = call.Halves(c.ids.Next())
 		}
 		if large[0] && len(n.Keys) > 0 {
-			return continued(exchange(partial, n.Keys))
+			states := exchange(partial, n.Keys)
+			states.Halves = true
+			return continued(states)
 		}
 		n.Input = part{partial, first.cluster}.close()
 	case *plan.Sort:

@@ -23,6 +23,9 @@ import (
 // abortGrace is how long a worker gets to remove what it has staged before its link is cut.
 const abortGrace = 2 * time.Second
 
+// causeGrace is how long an attempt that another node has interrupted leaves that node to tell why.
+const causeGrace = time.Second
+
 // attempt is one worker's part in one round.
 type attempt struct {
 	*gathering
@@ -60,6 +63,12 @@ func (a *attempt) run(ctx context.Context) (err error) {
 	var taken []source.Split
 	for _, splits := range a.schedulers {
 		taken = splits.leave(a.task.Index)
+	}
+	if errors.Is(err, errInterrupted) {
+		select {
+		case <-ctx.Done():
+		case <-time.After(causeGrace):
+		}
 	}
 	if !errors.Is(err, peer.ErrLink) || ctx.Err() != nil {
 		return cmp.Or(context.Cause(ctx), err)

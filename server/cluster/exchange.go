@@ -5,10 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"sync"
+	"sync/atomic"
 
 	"floegate/exec/expr"
+	"floegate/exec/fault"
 	"floegate/exec/operators"
 	"floegate/exec/plan"
 	"floegate/exec/vector"
@@ -21,37 +22,20 @@ var errInterrupted = errors.New("a node of the round was lost")
 // part is one node's run of a fragment.
 type part struct {
 	*peer.Fragment
-	node  *Node
-	x     *operators.Executor
-	vote  voter
-	votes int
+	node      *Node
+	x         *operators.Executor
+	vote      voter
+	votes     atomic.Int64
+	exchanges int
 }
 
-// run completes every exchange before anything reads from it, innermost first, so that all nodes take part in all of
-// them in the same order, whatever their operators later skip.
 func (p *part) run(ctx context.Context, into operators.Consumer) error {
-	var exchanges []*plan.Exchange
-	plan.Walk(p.Plan, func(node plan.Node) {
-		if exchange, ok := node.(*plan.Exchange); ok {
-			exchanges = append(exchanges, exchange)
-		}
-	})
-	p.x.Received = map[*plan.Exchange]*operators.Share{}
-	for i, exchange := range slices.Backward(exchanges) {
-		share := new(operators.Share)
-		p.x.Received[exchange] = share
-		for range p.Addresses {
-			spool := p.x.NewSpool(exchange.Columns(), len(p.Addresses))
-			defer spool.Close()
-			share.Spools = append(share.Spools, spool)
-		}
-		if err := p.exchange(ctx, exchange, fmt.Sprint(p.Round, i)); errors.Is(err, errPeerLink) {
-			return fmt.Errorf("%w: %s", errInterrupted, err.Error())
-		} else if err != nil {
-			return err
-		}
+	p.x.Exchange = p.exchange
+	err := p.x.Run(ctx, p.Plan, into)
+	if errors.Is(err, errPeerLink) {
+		return fmt.Errorf("%w: %s", errInterrupted, err.Error())
 	}
-	return p.x.Run(ctx, p.Plan, into)
+	return err
 }
 
 // errPeerLink marks a failed link to another worker, which must not be taken for this node's link to the initiator.
@@ -66,8 +50,7 @@ func fromPeer(err error) error {
 
 // poll is an operators.Poll, that gives a node the others' bytes only if it wants them.
 func (p *part) poll(ctx context.Context, own []byte, wanted bool) ([]byte, error) {
-	p.votes++
-	tally, err := p.vote(ctx, peer.Message{Kind: peer.Vote, Count: p.votes, Body: own, Abstains: own == nil, WantsBodies: wanted})
+	tally, err := p.vote(ctx, peer.Message{Kind: peer.Vote, Count: int(p.votes.Add(1)), Body: own, Abstains: own == nil, WantsBodies: wanted})
 	if own == nil || tally.Abstains || err != nil {
 		return nil, err
 	}
@@ -81,6 +64,7 @@ const fewBytes = 256 << 10
 // exchanging is one node's part in one exchange.
 type exchanging struct {
 	*mesh
+	skipped int64
 
 	mu sync.Mutex
 	// early has the first rows, encoded, until they prove too many and the mesh is opened.
@@ -88,16 +72,29 @@ type exchanging struct {
 	opened bool
 }
 
-// exchange sends every other node its share of the input's rows, and waits for this node's.
-func (p *part) exchange(ctx context.Context, node *plan.Exchange, name string) error {
-	m := p.newMesh(ctx, node, name)
-	defer m.close()
-	e := &exchanging{mesh: m, early: []byte{}}
-	err := e.send(m.box.ctx)
-	return cmp.Or(context.Cause(m.box.ctx), err)
+// exchange sends every other node its share of the input's rows, and meanwhile passes on this node's as they come.
+func (p *part) exchange(ctx context.Context, node *plan.Exchange, into operators.Consumer) (skipped int64, _ error) {
+	p.exchanges++
+	e := &exchanging{mesh: p.newMesh(ctx, node, fmt.Sprint(p.Round, p.exchanges)), early: []byte{}}
+	defer e.close()
+	var receiving sync.WaitGroup
+	receiving.Go(func() {
+		if err := p.x.DrainBodies(e.box.ctx, node.Columns(), e.box.bodies, into); err != nil {
+			e.box.fail(err)
+		}
+	})
+	if err := e.send(e.box.ctx); err != nil {
+		e.box.fail(err)
+	} else {
+		close(e.box.bodies)
+	}
+	receiving.Wait()
+	return e.skipped, context.Cause(e.box.ctx)
 }
 
+// send returns when the rows of every node are in the inbox.
 func (e *exchanging) send(ctx context.Context) (err error) {
+	defer fault.Recover(&err)
 	poll := func(own []byte) ([]byte, error) { return e.poll(ctx, own, true) }
 	switch {
 	case !e.Anywhere:
@@ -106,8 +103,10 @@ func (e *exchanging) send(ctx context.Context) (err error) {
 		}
 	case e.Leaders != nil:
 		err = e.x.RunLeaders(ctx, e.Exchange, len(e.Addresses), poll, e.newLane)
+	case e.Halves:
+		err = e.x.RunFirstHalf(ctx, e.Input.(*plan.Aggregate), len(e.Addresses), e.newLane)
 	case e.Page != nil:
-		e.share.Skipped, err = e.x.RunMiddle(ctx, e.Input, *e.Page, len(e.Addresses), poll, e.newLane)
+		e.skipped, err = e.x.RunMiddle(ctx, e.Input, *e.Page, len(e.Addresses), poll, e.newLane)
 	default:
 		err = e.x.Run(ctx, e.Input, e.newLane)
 	}
@@ -117,7 +116,7 @@ func (e *exchanging) send(ctx context.Context) (err error) {
 	if !e.opened {
 		all, err := e.poll(ctx, e.early, e.Index == 0)
 		if len(all) > 0 {
-			return e.share.Spools[0].AddEncoded(all)
+			return e.box.deliver(all)
 		} else if all != nil || err != nil {
 			return err
 		}

@@ -5,7 +5,6 @@ import (
 	"context"
 
 	"floegate/exec/fault"
-	"floegate/exec/operators"
 	"floegate/protocol/peer"
 )
 
@@ -15,8 +14,8 @@ type inbox struct {
 	ready chan struct{} // closed once the fields below are set
 	ctx   context.Context
 	fail  context.CancelCauseFunc
-	// Each sender takes a spool, and says when it is done.
-	spools chan *operators.Spool
+	// Senders wait for room in bodies, and all but this node say when they are done.
+	bodies chan []byte
 	done   chan struct{}
 }
 
@@ -39,14 +38,23 @@ func (n *Node) inbox(name string) (*inbox, func()) {
 	}
 }
 
-// open lets in one sender for each spool.
-func (b *inbox) open(ctx context.Context, spools []*operators.Spool) {
+// waitingBodies lets senders and receivers work in longer turns.
+const waitingBodies = 8
+
+// open lets in that many other nodes.
+func (b *inbox) open(ctx context.Context, senders int) {
 	b.ctx, b.fail = context.WithCancelCause(ctx)
-	b.spools, b.done = make(chan *operators.Spool, len(spools)), make(chan struct{}, len(spools))
-	for _, spool := range spools {
-		b.spools <- spool
-	}
+	b.bodies, b.done = make(chan []byte, waitingBodies), make(chan struct{}, senders)
 	close(b.ready)
+}
+
+func (b *inbox) deliver(body []byte) error {
+	select {
+	case b.bodies <- body:
+		return nil
+	case <-b.ctx.Done():
+		return context.Cause(b.ctx)
+	}
 }
 
 // await returns when every sender is done.
@@ -76,11 +84,11 @@ func (n *Node) receiveRows(ctx context.Context, name string, stream *peer.Stream
 		}
 	}()
 	defer fault.Recover(&err)
-	for spool := <-box.spools; err == nil && box.ctx.Err() == nil; {
+	for err == nil && box.ctx.Err() == nil {
 		var m peer.Message
 		switch m, err = stream.Receive(); m.Kind {
 		case peer.Rows:
-			err = spool.AddEncoded(m.Body)
+			err = box.deliver(m.Body)
 		case peer.Done:
 			box.done <- struct{}{}
 			return stream.Send(m)

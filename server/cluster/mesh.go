@@ -3,7 +3,6 @@ package cluster
 import (
 	"context"
 	"math/bits"
-	"slices"
 	"sync"
 
 	"floegate/exec/expr"
@@ -20,7 +19,6 @@ type mesh struct {
 	*part
 	*plan.Exchange
 	name    string
-	share   *operators.Share
 	box     *inbox
 	leave   func()
 	account *memory.Account
@@ -37,9 +35,9 @@ type mesh struct {
 
 // newMesh lets the other nodes deliver from now on.
 func (p *part) newMesh(ctx context.Context, node *plan.Exchange, name string) *mesh {
-	m := &mesh{part: p, Exchange: node, name: name, share: p.x.Received[node], account: p.x.Query.Memory.Child()}
+	m := &mesh{part: p, Exchange: node, name: name, account: p.x.Query.Memory.Child()}
 	m.box, m.leave = p.node.inbox(name)
-	m.box.open(ctx, m.share.Spools[1:])
+	m.box.open(ctx, len(p.Addresses)-1)
 	return m
 }
 
@@ -52,7 +50,7 @@ func (m *mesh) close() {
 // open begins a delivery to every other node.
 func (m *mesh) open() error {
 	for i, address := range m.Addresses {
-		ship := m.share.Spools[0].AddEncoded
+		ship := m.box.deliver
 		if i != m.Index {
 			other, err := m.node.memberAt(address).begin(m.box.ctx, peer.Message{Kind: peer.Deliver, Text: m.name})
 			if m.failure = fromPeer(err); err != nil {
@@ -86,18 +84,12 @@ func (m *mesh) newLane(w *operators.Worker) (vector.Emit, error) {
 	arena := w.Arena()
 	return func(block vector.Block) error {
 		arena.Reset()
-		block.Columns = slices.Clone(block.Columns)
-		for i, column := range block.Columns {
-			if column.Encoding == vector.Dictionary && column.Base.Len > column.Len { // so that each value is fetched once
-				block.Columns[i] = column.Unwrap(arena)
-			}
-		}
+		block = block.Detach(arena)
 		keys, err := program.Run(arena, block)
 		if err != nil {
 			return err
 		}
 		rows, offsets := hashing.Partition(arena, hashing.Spread(arena, keys.Columns, hashing.AmongNodes), len(batches))
-		m.share.OwnRows.Add(int64(offsets[m.Index+1] - offsets[m.Index]))
 		most := min(size*block.Rows/max(block.Size(), 1), m.x.Query.BlockRows())
 		for i := 0; i < len(batches) && err == nil; i++ {
 			err = batches[i].Add(block, rows[offsets[i]:offsets[i+1]], most)
