@@ -16,7 +16,8 @@ import (
 // Each worker first aggregates into a table of its own. When that outgrows the processor's cache, rows with new keys
 // are set aside in hash partitions, and at the end each partition is aggregated on its own, in cache and in parallel.
 const (
-	localGroups, fewScattered = 1 << 17, 1 << 13
+	localGroups  = 1<<17 - 2*vector.BlockRows // or the last block would double the table for nothing
+	fewScattered = vector.BlockRows
 	// Partitions are compacted, which is to say aggregated, when a worker's reach this size and whenever they double.
 	firstCompaction = 384 << 20
 )

@@ -4,14 +4,14 @@ import (
 	"cmp"
 	"context"
 	"math"
-	"math/bits"
 	"slices"
 	"sync"
 
 	"floegate/exec/aggregates"
-	"floegate/exec/hashing"
+	"floegate/exec/expr"
 	"floegate/exec/memory"
 	"floegate/exec/plan"
+	"floegate/exec/sorting"
 	"floegate/exec/types"
 	"floegate/exec/vector"
 )
@@ -20,72 +20,104 @@ import (
 //
 // No part is negative, so the last of the leaders has at least as much as the last of any node's own leaders, and one
 // of the nodes has at least an even share of that. So each node nominates its groups that reach an even share of its own
-// last leader, and no leader is missed.
+// last leader, and no leader is missed. One node then narrows the nominees down to finalists.
 type contest struct {
 	*plan.Leaders
-	bound       aggregates.Bound
+	bound aggregates.Bound
+	// The groups have their keys first, and then the states, of which one is at the position part.
 	keys        []int
+	keyTypes    []*types.Type
 	part, nodes int
+	account     *memory.Account
+	budget      int64
 
 	mu sync.Mutex
-	// best holds every group whose part is above floor.
-	best  []contender
-	floor float64
+	// best holds the keys, and then the part, of every group whose part is above floor.
+	best, spare *vector.BlockBuilder
+	floor       float64
 }
 
-type contender struct {
-	part float64
-	nominee
+// heldGroups is one worker's groups, and what enter returned for each block of them.
+type heldGroups struct {
+	*Spool
+	tops []float64
 }
 
-// nominee is the hashes of a group's keys. The rough one is quicker, and rules out most groups.
-type nominee struct{ rough, whole uint32 }
+// A node keeps about nomineesEach groups for each leader and node. All nodes together nominate no more than
+// mostNominees, in nomineeBytes.
+const nomineesEach, mostNominees, nomineeBytes = 32, 1 << 18, 16 << 20
 
-// A node keeps about nomineesEach groups for each leader and node, and all nodes together no more than mostNominees.
-const nomineesEach, mostNominees = 32, 1 << 18
+// rounding allows for parts being floats.
+const rounding = 1 - 1e-9
+
+var partType = types.Of(types.Float64)
 
 // RunLeaders runs the input of an exchange that has Leaders, and leaves out the groups that cannot be among them.
-func (x *Executor) RunLeaders(ctx context.Context, node *plan.Exchange, nodes int, poll Poll, into Consumer) (err error) {
+func (x *Executor) RunLeaders(ctx context.Context, node *plan.Exchange, nodes int, refer Referral, into Consumer) error {
 	partial := node.Input.(*plan.Aggregate)
-	call := partial.Calls[node.Leaders.Call]
-	c := &contest{Leaders: node.Leaders, keys: plan.Positions(partial.Columns(), partial.Keys), part: len(partial.Keys) + node.Leaders.Call, nodes: nodes, floor: -1}
-	if c.bound, err = aggregates.Resolve(x.Query, call.Name, call.Params, call.ArgTypes); err != nil {
+	c, err := x.newContest(partial, node.Leaders, nodes)
+	if err != nil {
 		return err
 	}
-	var held lanes[*Spool]
-	account := x.Query.Memory.Child()
+	var held lanes[*heldGroups]
 	defer func() {
-		for _, spool := range held.all {
-			spool.Close()
+		for _, groups := range held.all {
+			groups.Close()
 		}
-		account.Release()
+		c.account.Release()
 	}()
 	err = x.Run(ctx, partial, func(w *Worker) (vector.Emit, error) {
-		spool, arena, scratch := held.add(x.NewSpool(partial.Columns(), x.Query.Threads())), w.Arena(), account.Child()
+		groups, arena, scratch := held.add(&heldGroups{Spool: x.NewSpool(partial.Columns(), x.Query.Threads())}), w.Arena(), c.account.Child()
 		return func(block vector.Block) error {
 			arena.Reset()
 			defer scratch.Release()
-			return cmp.Or(c.enter(arena, scratch, block), spool.Add(block))
+			top, err := c.enter(arena, scratch, block)
+			groups.tops = append(groups.tops, top)
+			return cmp.Or(err, groups.Add(block))
 		}, nil
 	})
-	var nominees []byte
+	var verdict []byte
 	if err == nil {
-		nominees, err = poll(memory.Cast[byte](c.nominees()))
+		verdict, err = refer(c.nominees(), c.judge)
 	}
 	if err != nil {
 		return err
 	}
-	if nominees != nil {
-		into = c.keeping(memory.Cast[nominee](nominees), into)
+	var least float64
+	if verdict != nil {
+		chosen := c.newFinalists(verdict)
+		least, into = chosen.leastPart(c.best.Block()), chosen.keeping(into)
 	}
-	return x.DrainSpools(ctx, held.all, into)
+	return x.eachPartition(ctx, len(held.all), into, func(i int, emit vector.Emit) error { return held.all[i].drainFrom(least, emit) })
 }
 
-// enter notes the best of a block's groups.
-func (c *contest) enter(a *vector.Arena, account *memory.Account, block vector.Block) error {
+func (x *Executor) newContest(partial *plan.Aggregate, leaders *plan.Leaders, nodes int) (_ *contest, err error) {
+	c := &contest{
+		Leaders: leaders, keys: plan.Positions(partial.Columns(), partial.Keys), keyTypes: slices.Clip(expr.Types(partial.Keys)),
+		part: len(partial.Keys) + leaders.Call, nodes: nodes, account: x.Query.Memory.Child(), budget: x.budget(), floor: -1,
+	}
+	c.best, c.spare = vector.NewBlockBuilder(append(c.keyTypes, partType), c.account), vector.NewBlockBuilder(append(c.keyTypes, partType), c.account)
+	call := partial.Calls[leaders.Call]
+	c.bound, err = aggregates.Resolve(x.Query, call.Name, call.Params, call.ArgTypes)
+	return c, err
+}
+
+// drainFrom emits the blocks that have a part of at least that much.
+func (h *heldGroups) drainFrom(least float64, emit vector.Emit) error {
+	return h.Drain(func(block vector.Block) error {
+		top := h.tops[0]
+		if h.tops = h.tops[1:]; top < least {
+			return nil
+		}
+		return emit(block)
+	})
+}
+
+// enter notes the best of a block's groups, and returns the largest part among those.
+func (c *contest) enter(a *vector.Arena, account *memory.Account, block vector.Block) (top float64, _ error) {
 	totals, err := c.totals(a, account, block.Columns[c.part].Flatten(a))
 	if err != nil {
-		return err
+		return 0, err
 	}
 	parts := partsOf(a, totals.Unwrap(a))
 	c.mu.Lock()
@@ -96,19 +128,22 @@ func (c *contest) enter(a *vector.Arena, account *memory.Account, block vector.B
 		switch {
 		case 0 <= part && part <= floor:
 		case 0 <= part && part < largest:
-			rows = append(rows, uint32(row))
+			rows, top = append(rows, uint32(row)), max(top, part)
 		default:
 			c.floor = math.Inf(1)
 		}
 	}
-	block = block.Take(a, rows)
-	rough, whole := hashing.RoughSpread(a, block.Pick(c.keys).Columns), hashing.Spread(a, block.Pick(c.keys).Columns, hashing.AmongPartitions)
-	for i, row := range rows {
-		if parts[row] > c.floor {
-			c.add(contender{parts[row], nominee{rough[i], whole[i]}})
-		}
+	if math.IsInf(c.floor, 1) {
+		return top, nil
 	}
-	return nil
+	c.best.AppendRows(vector.Block{Columns: append(block.Pick(c.keys).Columns, vector.Of(partType, parts...))}, rows)
+	if most := min(nomineesEach*c.Count*c.nodes, mostNominees/c.nodes); c.best.Rows >= 2*most {
+		c.keepBest(most)
+	}
+	if c.account.Used() > c.budget {
+		c.floor = math.Inf(1)
+	}
+	return top, nil
 }
 
 func (c *contest) totals(a *vector.Arena, account *memory.Account, states *vector.Vector) (*vector.Vector, error) {
@@ -144,75 +179,38 @@ func partsOf(a *vector.Arena, totals *vector.Vector) []float64 {
 	return parts
 }
 
-func (c *contest) add(group contender) {
-	most := min(nomineesEach*c.Count*c.nodes, mostNominees/c.nodes)
-	if c.best = append(c.best, group); len(c.best) == 2*most {
-		c.sort()
-		c.floor, c.best = c.best[most].part, c.best[:most]
+// keepBest sorts the best groups, and raises the floor to leave no more than most.
+func (c *contest) keepBest(most int) {
+	block := c.best.Block()
+	parts := block.Columns[len(c.keys)]
+	order := sorting.Order(c.account, []sorting.Key{{Values: parts, Descending: true}}, 0, min(most+1, block.Rows), 1)
+	defer memory.Free(c.account, order)
+	if len(order) > most {
+		c.floor = max(c.floor, parts.Float(int(order[most])))
 	}
+	c.spare.AppendRows(block, order[:min(len(order), most)])
+	c.best.Reset()
+	c.best, c.spare = c.spare, c.best
 }
 
-func (c *contest) sort() {
-	slices.SortFunc(c.best, func(a, b contender) int { return cmp.Compare(b.part, a.part) })
-}
-
-// nominees returns nil if they are too many, as when all groups are much alike, or if a part is out of range.
-func (c *contest) nominees() []nominee {
-	const rounding = 1 - 1e-9
-	share, nominees := 0.0, []nominee{}
-	if c.sort(); len(c.best) >= c.Count {
-		share = c.best[c.Count-1].part / float64(c.nodes) * rounding
+// nominees returns an encoded block of their keys, their parts, and the share that no other group reaches. It returns
+// nil if they are too many, as when all groups are much alike, or if a part is out of range.
+func (c *contest) nominees() []byte {
+	c.keepBest(c.best.Rows)
+	block, share := c.best.Block(), 0.0
+	parts := vector.Values[float64](block.Columns[len(c.keys)])
+	if len(parts) >= c.Count {
+		share = parts[c.Count-1] / float64(c.nodes) * rounding
 	}
+	if count := slices.IndexFunc(parts, func(part float64) bool { return part < share }); count >= 0 {
+		block = block.Slice(nil, 0, count)
+	}
+	block.Columns = append(block.Columns, vector.NewConstant(nil, vector.Of(partType, share), block.Rows))
 	if share <= c.floor {
 		return nil
 	}
-	for _, group := range c.best {
-		if group.part >= share {
-			nominees = append(nominees, group.nominee)
-		}
+	if encoded := new(vector.Codec).Encode(nil, nil, block); len(encoded) <= nomineeBytes/c.nodes {
+		return encoded
 	}
-	return nominees
-}
-
-// keeping returns a consumer that passes on the nominated groups. Any other that passes does so on every node.
-func (c *contest) keeping(nominees []nominee, into Consumer) Consumer {
-	rough, whole := newSieve(len(nominees)), newSieve(len(nominees))
-	for _, n := range nominees {
-		rough.add(n.rough)
-		whole.add(n.whole)
-	}
-	return func(w *Worker) (vector.Emit, error) {
-		emit, err := into(w)
-		arena := w.Arena()
-		return func(block vector.Block) error {
-			arena.Reset()
-			block = rough.sift(arena, block, hashing.RoughSpread(arena, block.Pick(c.keys).Columns))
-			if block = whole.sift(arena, block, hashing.Spread(arena, block.Pick(c.keys).Columns, hashing.AmongPartitions)); block.Rows == 0 {
-				return nil
-			}
-			return emit(block)
-		}, err
-	}
-}
-
-// sieve has a bit for each range of hashes, and lets about one other key in five hundred through.
-type sieve struct {
-	bits  []uint64
-	shift int
-}
-
-func newSieve(keys int) sieve {
-	power := min(bits.Len(uint(keys))+8, 26)
-	return sieve{make([]uint64, 1<<power/64), 32 - power}
-}
-
-func (s sieve) add(hash uint32) { s.bits[hash>>s.shift/64] |= 1 << (hash >> s.shift % 64) }
-
-func (s sieve) sift(a *vector.Arena, block vector.Block, hashes []uint32) vector.Block {
-	passes := vector.Alloc[uint8](a, block.Rows)
-	for row, hash := range hashes {
-		hash >>= s.shift & 31
-		passes[row] = uint8(s.bits[hash/64] >> (hash % 64) & 1)
-	}
-	return block.Take(a, vector.Select(a, passes))
+	return nil
 }

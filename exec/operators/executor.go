@@ -46,6 +46,9 @@ type Executor struct {
 // back if any node does.
 type Poll func(own []byte) ([]byte, error)
 
+// Referral is a Poll in which one node judges the bytes of all, and every node gets its verdict, which is not empty.
+type Referral func(own []byte, judge func(all []byte) ([]byte, error)) ([]byte, error)
+
 // Supply hands out this node's share of a scan's splits.
 type Supply interface {
 	// Next returns io.EOF after the last.

@@ -57,6 +57,20 @@ func (p *part) poll(ctx context.Context, own []byte, wanted bool) ([]byte, error
 	return append([]byte{}, tally.Body...), nil
 }
 
+// referral has the first node judge, so that the others need not be sent every vote.
+func (p *part) referral(ctx context.Context) operators.Referral {
+	return func(own []byte, judge func([]byte) ([]byte, error)) ([]byte, error) {
+		verdict, err := p.poll(ctx, own, p.Index == 0)
+		if len(verdict) > 0 {
+			verdict, err = judge(verdict)
+		}
+		if verdict == nil || err != nil {
+			return nil, err
+		}
+		return p.poll(ctx, verdict, true)
+	}
+}
+
 // fewBytes is how much each node may have for an exchange and yet pass it to one node through the initiator. That takes
 // two messages for each node, where an exchange takes several for each pair of them.
 const fewBytes = 256 << 10
@@ -102,7 +116,7 @@ func (e *exchanging) send(ctx context.Context) (err error) {
 			err = e.x.Run(ctx, e.Input, e.mesh.newLane)
 		}
 	case e.Leaders != nil:
-		err = e.x.RunLeaders(ctx, e.Exchange, len(e.Addresses), poll, e.newLane)
+		err = e.x.RunLeaders(ctx, e.Exchange, len(e.Addresses), e.referral(ctx), e.newLane)
 	case e.Halves:
 		err = e.x.RunFirstHalf(ctx, e.Input.(*plan.Aggregate), len(e.Addresses), e.newLane)
 	case e.Page != nil:
