@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"floegate/exec/fault"
 	"floegate/tests/harness"
 )
 
@@ -93,5 +94,44 @@ func TestLeadersOfASumOfNothing(t *testing.T) {
 	swarm := harness.Start(t, 2, "")[0].With("object_storage_cluster=swarm", "distributed_exchange_min_rows=1")
 	for _, call := range []string{"sum(NULL)", "sumIf(NULL, number > 3)"} {
 		swarm.Expect(t, "SELECT number % 50 AS k, "+call+" AS s FROM numbers_mt(100000) GROUP BY k ORDER BY s DESC, k LIMIT 2", "0\t\\N\n1\t\\N")
+	}
+}
+
+// Keys are new for the first rows of every node, so those skip the first half of the aggregation.
+func TestRowsWithNewKeysAreGroupedExactly(t *testing.T) {
+	alone, swarm := startExchanging(t)
+	for seed := range uint64(10) {
+		r := rand.New(rand.NewPCG(seed, 0))
+		key := oneOf(r, "h", "toString(h)", "h, toString(n % 7)", "nullIf(h, 0), n % 2", "[h, 1]")
+		calls := oneOf(r, "0", "count()", "sum(n), min(toString(n))", "avgIf(n, n % 3 = 0), max(nullIf(n % 5, 0))", "arraySort(groupArray(n))", "argMax(h, n), uniqExact(n % 3), uniqExact(n % 2)")
+		rows := fmt.Sprintf("(SELECT number AS n, intHash64(n %% %s) AS h FROM numbers_mt(2000000))", oneOf(r, "300000", "1900000", "2000000"))
+		sql := fmt.Sprintf("SELECT count(), sum(cityHash64(toString(g))) FROM (SELECT (%s, %s) AS g FROM %s GROUP BY %[1]s)", key, calls, rows)
+		swarm.With("max_threads=1", "max_memory_usage="+oneOf(r, "0", "150000000")).Expect(t, sql, alone.Query(t, sql))
+	}
+}
+
+// The link is cut after a fraction of the bytes that every row would take.
+func TestKeysThatComeToRepeatAreGroupedBeforeTheyTravel(t *testing.T) {
+	swarm, link := harness.StartLinked(t, "")
+	link.CutAfter(25_000_000)
+	const sql = "SELECT count(), min(c), max(c) FROM (SELECT count() AS c FROM numbers_mt(30000000) GROUP BY intHash64(number % 500000))"
+	if got := nodesOf(t, swarm.With("distributed_exchange_min_rows=1", "max_threads=1"), sql, "500000\t60\t60"); got != "node1\nnode2" {
+		t.Errorf("the link was cut, and it ran on %q", got)
+	}
+}
+
+func TestANodeWithNoRowsToJoinStillSendsItsOwn(t *testing.T) {
+	_, swarm := startExchanging(t)
+	const sql = "SELECT count() FROM numbers_mt(3000000) AS a JOIN (SELECT number FROM numbers_mt(3000000) WHERE intHash64(number) = intHash64(7)) AS b ON a.number % 1000 = b.number"
+	expectPlanned(t, swarm, sql, "Exchange")
+	swarm.Expect(t, sql, "3000")
+}
+
+// The other nodes only see their streams end, and may say so first.
+func TestAnErrorAfterAnExchangeIsReportedAsItself(t *testing.T) {
+	_, swarm := startExchanging(t)
+	for key := range 12 {
+		sql := fmt.Sprintf("SELECT sum(throwIf(a.number + b.number = %d, 'Late')) FROM numbers_mt(2000000) AS a JOIN numbers_mt(2000000) AS b ON a.number = b.number", 2000*key)
+		swarm.Refuses(t, sql, fault.FunctionThrowIfValueIsNonZero, "Late")
 	}
 }

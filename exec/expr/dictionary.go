@@ -114,12 +114,7 @@ func (n *node) computeEntries(job *entriesJob) *vector.Vector {
 		if len(job.pieces) == 1 {
 			job.result = job.pieces[0]
 		} else if job.result == nil {
-			all := vector.NewBuilder(t, nil)
-			all.Reserve(job.entries)
-			for _, piece := range job.pieces {
-				all.Append(piece)
-			}
-			job.result, job.pieces = all.Vector(), nil
+			job.result, job.pieces = vector.Concatenate(t, job.pieces), nil
 		}
 	})
 	return job.result

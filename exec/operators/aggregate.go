@@ -39,9 +39,10 @@ type aggregateLane struct {
 	local *groupTable
 
 	// These are set once the local table is full.
-	hot          *hashing.Cursor // nil if too few rows find their key there
-	rows, states *partitions
-	compactAt    int64
+	hot           *hashing.Cursor // nil if too few rows find their key there
+	seldomRepeats bool            // if hardly any do
+	rows, states  *partitions
+	compactAt     int64
 }
 
 func (x *Executor) aggregate(ctx context.Context, node *plan.Aggregate, around *bypass, into Consumer) error {
@@ -97,9 +98,6 @@ func (l *aggregateLane) checkLocal() {
 	}
 }
 
-// setsAllAside reports whether the local table is of no more use.
-func (l *aggregateLane) setsAllAside() bool { return l != nil && l.rows != nil && l.hot == nil }
-
 // add takes a block of the keys and arguments.
 func (l *aggregateLane) add(block vector.Block) (err error) {
 	if l.rows == nil && l.scattered && l.codes == 0 && l.local.len()+block.Rows > fewScattered {
@@ -147,7 +145,7 @@ func (l *aggregateLane) addHot(block vector.Block) (rest vector.Block, _ error) 
 	simd.InRange(isNew, ids, hashing.Missing, hashing.Missing)
 	found := vector.SelectZeros(a, isNew)
 	if len(found) < block.Rows/2 && block.Rows >= 1024 || l.local.account.Used() > l.budget/2 {
-		l.hot = nil
+		l.hot, l.seldomRepeats = nil, len(found) < block.Rows/8
 	}
 	if len(found) == 0 {
 		return block, nil

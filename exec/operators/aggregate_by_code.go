@@ -105,7 +105,7 @@ func (c *codedAggregator) newLane(w *Worker) (vector.Emit, error) {
 	inserters := map[int]func(*vector.Arena, *vector.Vector) []uint32{}
 	return func(input vector.Block) (err error) {
 		block := input.Pick(c.byValue.reads)
-		if c.bypass.isOpen() && (byValue.setsAllAside() || byCode.setsAllAside()) {
+		if c.bypass.isOpen() && (byValue != nil && byValue.seldomRepeats || byCode != nil && byCode.seldomRepeats) {
 			if pass == nil {
 				if pass, err = c.bypass.newLane(w, c.byValue); err != nil {
 					return err

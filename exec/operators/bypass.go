@@ -6,7 +6,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"floegate/exec/aggregates"
 	"floegate/exec/hashing"
 	"floegate/exec/plan"
 	"floegate/exec/simd"
@@ -43,29 +42,17 @@ func (b *bypass) isOpen() bool { return b != nil && !b.closed.Load() }
 // newLane returns one worker's way around the tables, for blocks of the keys and arguments.
 func (b *bypass) newLane(w *Worker, a *aggregator) (vector.Emit, error) {
 	emit, err := b.into(w)
-	arena := w.Arena()
+	arena, account := w.Arena(), a.parent.Child()
 	return func(block vector.Block) error {
 		arena.Reset()
+		defer account.Release()
 		block = block.Detach(arena)
-		keys := block.Columns[:len(a.keys):len(a.keys)]
-		b.follow(arena, keys)
-		table := &groupTable{aggregation: a.aggregation, account: a.parent.Child()}
-		defer table.release()
-		for _, bound := range a.bounds {
-			table.states = append(table.states, bound.New(table.account))
-			table.states[len(table.states)-1].Resize(block.Rows)
-		}
-		var ids []uint32
-		if len(a.bounds) > 0 {
-			ids = vector.Sequence(arena, 0, block.Rows)
-		}
-		if err := table.update(aggregates.Groups{Rows: block.Rows, IDs: ids}, block); err != nil {
+		b.follow(arena, block.Pick(a.keys).Columns)
+		groups, err := a.separate(arena, account, block)
+		if err != nil {
 			return err
 		}
-		for _, state := range table.states {
-			keys = append(keys, state.Export(arena, ids))
-		}
-		return emit(vector.Block{Columns: keys, Rows: block.Rows})
+		return emit(groups)
 	}, err
 }
 

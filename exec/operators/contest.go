@@ -11,6 +11,7 @@ import (
 	"floegate/exec/expr"
 	"floegate/exec/memory"
 	"floegate/exec/plan"
+	"floegate/exec/simd"
 	"floegate/exec/sorting"
 	"floegate/exec/types"
 	"floegate/exec/vector"
@@ -119,9 +120,15 @@ func (c *contest) enter(a *vector.Arena, account *memory.Account, block vector.B
 	if err != nil {
 		return 0, err
 	}
-	parts := partsOf(a, totals.Unwrap(a))
+	totals = totals.Unwrap(a)
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if totals.Type.Layout().IsInteger() && totals.Nulls == nil {
+		if low, high := simd.MinMax(vector.Values[int64](totals)); low >= 0 && float64(high) <= c.floor {
+			return 0, nil
+		}
+	}
+	parts := partsOf(a, totals)
 	rows, floor := vector.Alloc[uint32](a, len(parts))[:0], c.floor
 	largest := float64(math.MaxInt64 / c.nodes / 2) // so that no total wraps
 	for row, part := range parts {

@@ -51,6 +51,29 @@ func bindAggregation(q *query.Context, node *plan.Aggregate, codeTypes []*types.
 	return g, nil
 }
 
+// feed gives one call's state a block of the input.
+func (g *aggregation) feed(a *vector.Arena, call int, state aggregates.State, groups aggregates.Groups, block vector.Block) error {
+	args := block.Pick(g.args[call]).Columns
+	if g.Calls[call].Merges {
+		return state.Merge(a, groups.Each(a), args[0].Flatten(a))
+	}
+	return state.Update(a, groups, args)
+}
+
+// separate turns each row of the input into a group of its own, with its keys and exported states.
+func (g *aggregation) separate(a *vector.Arena, account *memory.Account, block vector.Block) (vector.Block, error) {
+	saved := block.Pick(g.keys)
+	for call, bound := range g.bounds {
+		state, groups := bound.New(account), aggregates.Groups{Rows: block.Rows, IDs: vector.Sequence(a, 0, block.Rows)}
+		state.Resize(block.Rows)
+		if err := g.feed(a, call, state, groups, block); err != nil {
+			return saved, err
+		}
+		saved.Columns = append(saved.Columns, state.Export(a, groups.IDs))
+	}
+	return saved, nil
+}
+
 // groupTable holds some groups and their states. It belongs to one goroutine.
 type groupTable struct {
 	*aggregation
@@ -118,17 +141,10 @@ func (t *groupTable) add(block vector.Block) error {
 }
 
 func (t *groupTable) update(groups aggregates.Groups, block vector.Block) (err error) {
-	for i, state := range t.states {
-		if args := block.Pick(t.args[i]).Columns; t.Calls[i].Merges {
-			err = state.Merge(&t.arena, groups.Each(&t.arena), args[0].Flatten(&t.arena))
-		} else {
-			err = state.Update(&t.arena, groups, args)
-		}
-		if err != nil {
-			return err
-		}
+	for i := 0; i < len(t.states) && err == nil; i++ {
+		err = t.feed(&t.arena, i, t.states[i], groups, block)
 	}
-	return nil
+	return err
 }
 
 // merge takes a block from save.

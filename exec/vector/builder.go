@@ -254,6 +254,20 @@ func (b *Builder) Reserve(rows int) {
 	}
 }
 
+// Concatenate joins flat vectors into one on the heap.
+func Concatenate(t *types.Type, pieces []*Vector) *Vector {
+	all, rows, size := NewBuilder(t, nil), 0, simd.Slack
+	for _, piece := range pieces {
+		rows, size = rows+piece.Len, size+len(piece.Data)
+	}
+	all.data = memory.Grow(nil, all.data, size)
+	all.Reserve(rows)
+	for _, piece := range pieces {
+		all.Append(piece)
+	}
+	return all.Vector()
+}
+
 func (b *Builder) appendText(data []byte, starts, ends []uint32) {
 	size := int(simd.Span(starts, ends))
 	checkOffset(len(b.data) + size)

@@ -16,10 +16,10 @@ import (
 	"google.golang.org/grpc/mem"
 )
 
-// A stream may have this much in flight. The link's own window is larger, so that one stream that is held up by a slow
-// client does not hold up the others.
+// A stream may have this much in flight, which an exchange's receiver holds for each sender that it keeps waiting.
+// The link's own window is larger, so that one stream that is held up does not hold up the others.
 const (
-	streamWindow = 4 << 20
+	streamWindow = 1 << 20
 	linkWindow   = 1 << 30
 )
 

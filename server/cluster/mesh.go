@@ -90,7 +90,7 @@ func (m *mesh) newLane(w *operators.Worker) (vector.Emit, error) {
 			return err
 		}
 		rows, offsets := hashing.Partition(arena, hashing.Spread(arena, keys.Columns, hashing.AmongNodes), len(batches))
-		most := min(size*block.Rows/max(block.Size(), 1), m.x.Query.BlockRows())
+		most := min(size/2*block.Rows/max(block.Size(), 1), m.x.Query.BlockRows())
 		for i := 0; i < len(batches) && err == nil; i++ {
 			err = batches[i].Add(block, rows[offsets[i]:offsets[i+1]], most)
 		}

@@ -21,6 +21,7 @@ func Build(t *types.Type, rows int, shared *Shared, read func(a *vector.Arena, f
 	root.shared = shared
 	c := &Chunk{segments: make([]segment, (rows+SegmentRows-1)/SegmentRows), ascending: true}
 	var last *vector.Vector
+	limits := newExtremes(t)
 	for i := range c.segments {
 		b.arena.Reset()
 		v, err := read(&b.arena, i*SegmentRows, min((i+1)*SegmentRows, rows))
@@ -30,9 +31,11 @@ func Build(t *types.Type, rows int, shared *Shared, read func(a *vector.Arena, f
 		if c.ascending = c.ascending && ascends(&b.arena, last, v); c.ascending {
 			last = v.Slice(&b.arena, v.Len-1, v.Len).Unwrap(&b.arena).Clone()
 		}
+		limits.add(&b.arena, v)
 		root.pack(&c.segments[i], v)
 	}
 	root.finish()
+	c.bounds = limits.bounds()
 	for i := range c.segments {
 		c.size += b.sizeOf(&c.segments[i])
 	}

@@ -7,6 +7,7 @@ package packed
 import (
 	"floegate/exec/types"
 	"floegate/exec/vector"
+	"floegate/tablefuncs/prune"
 )
 
 // SegmentRows is how many row numbers a segment covers. It may hold fewer rows, which then take its first numbers.
@@ -18,6 +19,7 @@ type Chunk struct {
 	size     int
 	// ascending is set for a key whose values are in order, with no NULL.
 	ascending bool
+	bounds    *prune.Bounds
 }
 
 // segment is one of: flat; integers; codes into a dictionary; a list's offsets and elements; a tuple's fields.

@@ -33,3 +33,37 @@ func TestChunksReadBackExactly(t *testing.T) {
 		}
 	}
 }
+
+func TestBoundsAreTheExtremesOfEachSegment(t *testing.T) {
+	r, bounded := rand.New(rand.NewPCG(3, 4)), 0
+	for range 200 {
+		typ, rows := vectortest.Type(r), 1+r.IntN(2*SegmentRows)
+		column := vectortest.Block(r, []*types.Type{typ}, rows).Columns[0].Flatten(nil)
+		chunk, err := Build(typ, rows, nil, func(a *vector.Arena, from, to int) (*vector.Vector, error) { return column.Slice(a, from, to), nil })
+		if err != nil {
+			t.Fatal(err)
+		}
+		if chunk.Bounds() == nil {
+			continue
+		}
+		bounded++
+		for zone := range chunk.Bounds().Facts {
+			low, high := zone*SegmentRows, zone*SegmentRows
+			for row := low; row < min(rows, (zone+1)*SegmentRows); row++ {
+				if column.IsNull(row) {
+					t.Fatalf("%s has bounds that deny its NULLs", typ)
+				} else if vector.Compare(column, row, column, low) < 0 {
+					low = row
+				} else if vector.Compare(column, row, column, high) > 0 {
+					high = row
+				}
+			}
+			if vector.Compare(chunk.Bounds().Min, zone, column, low) != 0 || vector.Compare(chunk.Bounds().Max, zone, column, high) != 0 {
+				t.Fatalf("%s: zone %d has other bounds", typ, zone)
+			}
+		}
+	}
+	if bounded < 10 {
+		t.Errorf("only %d columns had bounds", bounded)
+	}
+}

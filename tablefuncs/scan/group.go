@@ -181,9 +181,17 @@ func (g *group) searchKeys() bool {
 	return false
 }
 
-// pageBounds returns nil bounds where the pages have none, or finding them would cost a read of the whole column.
+// pageBounds returns the bounds and first rows of a column's pages, or of its blocks in the cache. They are nil where the
+// pages have none, or finding them would cost a read of the whole column.
 func (g *group) pageBounds(position int) (*prune.Bounds, []int, error) {
 	c := g.columns[position]
+	if c.cached != nil && c.cached.Bounds() != nil {
+		starts := make([]int, g.blocks()+1)
+		for block := range starts {
+			starts[block] = block * blockRows
+		}
+		return c.cached.Bounds(), starts, nil
+	}
 	if c.pages == nil || g.blocks() < 2 || c.typ.IsContainer() {
 		return nil, nil, nil
 	}
