@@ -34,3 +34,19 @@ func TestWideRowsAreSortedWithinTheLimit(t *testing.T) {
 	node.Expect(t, "SELECT count(), min(n), max(n), sum(length(s)) FROM ("+sorted+" LIMIT 100000 OFFSET 20000)", "100000\t30000\t129999\t200600000")
 	node.Expect(t, "SELECT n FROM ("+sorted+" LIMIT 2 OFFSET 140000)", "9999\n9998")
 }
+
+func TestAggregatesOfLimitedSizeKeepLittle(t *testing.T) {
+	tight := harness.Start(t, 1, "")[0].With("max_memory_usage=16000000", "max_threads=1")
+	for call, want := range map[string]string{
+		"groupArrayLast(2)(n)":                "[4999996,4999998]",
+		"groupArrayLast(1)(toString(n))":      "['4999998']",
+		"groupArraySorted(2)(-n)":             "[-4999998,-4999996]",
+		"arraySum(groupArraySorted(3000)(n))": "8997000",
+		"groupUniqArray(2)(n)":                "[0,2]",
+		"uniqUpTo(3)(n)":                      "4",
+		"singleValueOrNull(n)":                `\N`,
+		"groupConcat('-', 3)(n)":              "0-2-4",
+	} {
+		tight.Expect(t, "SELECT "+call+" FROM (SELECT number AS n FROM numbers(5000000)) GROUP BY n % 2 ORDER BY n % 2 LIMIT 1", want)
+	}
+}

@@ -13,10 +13,12 @@ import (
 type Collect struct {
 	// Distinct keeps each distinct set of arguments once for a group.
 	Distinct bool
-	// Limit, if positive, keeps only that many rows of a group. It does not combine with Distinct.
+	// Limit, if positive, lets a group's rows be dropped once it has that many.
 	Limit int
 	// Least, if positive, lets rows be dropped that are not among that many with the least first argument.
 	Least int
+	// Choose, if set, is like Result but returns the only rows that it needs, and their offsets. It does not combine with Distinct.
+	Choose func(a *vector.Arena, offsets []uint32, args []*vector.Vector) (rows, chosenOffsets []uint32)
 	// Result gets flat copies of the arguments, which it may reorder. Those of the i-th group are rows offsets[i] to
 	// offsets[i+1], in order of arrival. If it is nil, the result is their number.
 	Result func(a *vector.Arena, offsets []uint32, args []*vector.Vector) (*vector.Vector, error)
@@ -35,6 +37,9 @@ func (c Collect) newState(partial *types.Type, account *memory.Account) *collect
 	} else {
 		state.values = vector.NewBlockBuilder(args, account)
 	}
+	if c.Choose != nil {
+		state.spare = vector.NewBlockBuilder(args, account)
+	}
 	if 0 < c.Least && c.Least <= sorting.LongestShortlist {
 		state.best = sorting.NewShortlist(c.Least, account)
 	}
@@ -52,6 +57,8 @@ type collected struct {
 	best     *sorting.Shortlist
 	owners   []uint32 // the group of each row
 	counts   []uint32 // by group
+	spare    *vector.BlockBuilder
+	trimmed  int // rows after the last trim
 
 	index           *memory.Account
 	sorted, offsets []uint32 // the rows by group; nil when out of date
@@ -65,6 +72,14 @@ func (c *collected) Update(a *vector.Arena, groups Groups, args []*vector.Vector
 	ids, block := groups.Each(a), vector.Block{Columns: args, Rows: groups.Rows}
 	c.owners, c.sorted = memory.Grow(c.account, c.owners, len(ids)), nil
 	switch {
+	case c.distinct != nil && c.Limit > 0:
+		rows := vector.Alloc[uint32](a, len(ids))[:0]
+		for row, group := range ids {
+			if int(c.counts[group]) < c.Limit {
+				rows = append(rows, uint32(row))
+			}
+		}
+		c.number(a, vector.Pick(a, ids, rows), block.Take(a, rows).Columns)
 	case c.distinct != nil:
 		c.number(a, ids, args)
 	case c.best != nil:
@@ -91,7 +106,25 @@ func (c *collected) Update(a *vector.Arena, groups Groups, args []*vector.Vector
 		}
 		c.values.Append(block)
 	}
+	if c.Choose != nil && len(c.owners) > 2*c.trimmed+len(c.counts)+vector.BlockRows {
+		c.trim()
+	}
 	return nil
+}
+
+// trim drops the rows that are not chosen.
+func (c *collected) trim() {
+	var arena vector.Arena
+	defer arena.Release()
+	lists := c.Export(&arena, vector.Sequence(&arena, 0, len(c.counts)))
+	rows, offsets := c.Choose(&arena, lists.Offsets, lists.Children[0].Children)
+	c.spare.AppendRows(vector.Block{Columns: lists.Children[0].Children}, rows)
+	c.values.Reset()
+	c.values, c.spare, c.trimmed, c.sorted = c.spare, c.values, len(rows), nil
+	c.owners = append(c.owners[:0], vector.Parents(&arena, offsets)...)
+	for group := range c.counts {
+		c.counts[group] = offsets[group+1] - offsets[group]
+	}
 }
 
 func (c *collected) admit(group uint32) {

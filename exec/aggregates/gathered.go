@@ -47,15 +47,26 @@ func sortedRows(rows []uint32, values *vector.Vector) []uint32 {
 func someOf(kept Collect, choose func(rows []uint32, values *vector.Vector, size int) []uint32) binder {
 	return func(params []*vector.Vector, args []*types.Type) (Bound, error) {
 		most, err := sizeParameter(params, 0, math.MaxInt32)
-		result := types.ArrayOf(args[0])
-		return Collect{Distinct: kept.Distinct, Least: min(kept.Least, most), Result: func(a *vector.Arena, offsets []uint32, values []*vector.Vector) (*vector.Vector, error) {
-			rows, chosen, ends := vector.Sequence(a, 0, values[0].Len), vector.Alloc[uint32](a, values[0].Len)[:0], vector.Zeros[uint32](a, len(offsets))
+		chooseAll := func(a *vector.Arena, offsets []uint32, values []*vector.Vector) (chosen, ends []uint32) {
+			rows := vector.Sequence(a, 0, values[0].Len)
+			chosen, ends = vector.Alloc[uint32](a, values[0].Len)[:0], vector.Zeros[uint32](a, len(offsets))
 			for i, end := range offsets[1:] {
 				chosen = append(chosen, choose(rows[offsets[i]:end], values[0], min(int(end-offsets[i]), most))...)
 				ends[i+1] = uint32(len(chosen))
 			}
+			return chosen, ends
+		}
+		result := types.ArrayOf(args[0])
+		collect := Collect{Distinct: kept.Distinct, Least: min(kept.Least, most), Result: func(a *vector.Arena, offsets []uint32, values []*vector.Vector) (*vector.Vector, error) {
+			chosen, ends := chooseAll(a, offsets, values)
 			return vector.NewList(a, result, ends, values[0].Take(a, chosen)), nil
-		}}.Bound(result, args), err
+		}}
+		if len(params) > 0 && kept.Distinct {
+			collect.Limit = most
+		} else if len(params) > 0 {
+			collect.Choose = chooseAll
+		}
+		return collect.Bound(result, args), err
 	}
 }
 
@@ -65,7 +76,7 @@ func bindGroupConcat(q *query.Context, params []*vector.Vector, args []*types.Ty
 		return Bound{}, fault.IllegalTypeOfArgument.Errorf("the separator must be a string")
 	}
 	write := text.NewAppender(args[0], text.Raw, text.Options{Zone: q.Zone})
-	return perGroup(scalar.String, args, func(out *vector.Builder, values []*vector.Vector, from, to int) {
+	collect := Collect{Result: eachGroup(scalar.String, func(out *vector.Builder, values []*vector.Vector, from, to int) {
 		var joined []byte
 		for row := from; row < min(to, from+most); row++ {
 			if row > from && len(values) > 1 {
@@ -76,12 +87,16 @@ func bindGroupConcat(q *query.Context, params []*vector.Vector, args []*types.Ty
 			joined = write(joined, values[0], row)
 		}
 		out.AppendBytes(joined)
-	}), err
+	})}
+	if len(params) > 1 {
+		collect.Limit = most
+	}
+	return collect.Bound(scalar.String, args), err
 }
 
 func bindUniqUpTo(params []*vector.Vector, args []*types.Type) (Bound, error) {
 	most, err := sizeParameter(params, 0, 5)
-	return Collect{Distinct: true, Result: eachGroup(scalar.UInt64, func(out *vector.Builder, _ []*vector.Vector, from, to int) {
+	return Collect{Distinct: true, Limit: most + 1, Result: eachGroup(scalar.UInt64, func(out *vector.Builder, _ []*vector.Vector, from, to int) {
 		out.AppendInt(int64(min(to-from, most+1)))
 	})}.Bound(scalar.UInt64, args), err
 }
@@ -90,7 +105,7 @@ func bindSingleValue(_ []*vector.Vector, args []*types.Type) (Bound, error) {
 	if args[0].IsContainer() {
 		return Bound{}, illegalArgument(args[0])
 	}
-	return Collect{Distinct: true, Result: eachGroup(args[0].OrNull(), func(out *vector.Builder, values []*vector.Vector, from, to int) {
+	return Collect{Distinct: true, Limit: 2, Result: eachGroup(args[0].OrNull(), func(out *vector.Builder, values []*vector.Vector, from, to int) {
 		if to-from == 1 {
 			out.AppendRow(values[0], from)
 		} else {
