@@ -135,3 +135,14 @@ func TestAnErrorAfterAnExchangeIsReportedAsItself(t *testing.T) {
 		swarm.Refuses(t, sql, fault.FunctionThrowIfValueIsNonZero, "Late")
 	}
 }
+
+// The node that fails is slow to stop, since it sleeps over the rows that it sends.
+func TestAnErrorIsReportedBeforeItsNodeHasStopped(t *testing.T) {
+	_, swarm := startExchanging(t)
+	for _, node := range []string{"node1", "node2"} {
+		sql := fmt.Sprintf(`SELECT sum(throwIf(nodeName() = '%s' AND a.k = b.number, 'Late'))
+			FROM (SELECT number %% 100000 + if(nodeName() = '%[1]s' AND number %% 8192 < 2000, sleepEachRow(0.0008), 0) AS k FROM numbers_mt(300000000)) AS a
+			JOIN numbers_mt(100000) AS b ON a.k = b.number`, node)
+		swarm.With("max_threads=2").Refuses(t, sql, fault.FunctionThrowIfValueIsNonZero, "Late")
+	}
+}

@@ -33,6 +33,7 @@ type attempt struct {
 	task       peer.Fragment
 	schedulers []*scheduler // by scan
 	ballot     *ballot
+	failRound  func(error)
 	// detached returns the plan and the body to send.
 	detached func() (plan.Node, []byte)
 	// resumes is set if some of the round's splits were partly delivered before.
@@ -106,7 +107,7 @@ func (a *attempt) runHere(ctx context.Context) error {
 	x := &operators.Executor{Query: a.x.Query, WholeSplits: a.resumes}
 	x.Splits = func(scan int) operators.Supply { return ownSupply{a.schedulers[scan], a.task.Index} }
 	if a.staged = x; !a.resumes {
-		return (&part{Fragment: &a.task, node: a.node, x: x, vote: a.ballot.cast}).run(ctx, a.consumer())
+		return (&part{Fragment: &a.task, node: a.node, x: x, vote: a.ballot.cast, report: a.failRound}).run(ctx, a.consumer())
 	}
 	return x.Run(ctx, a.fragment, func(w *operators.Worker) (vector.Emit, error) {
 		emit, err := a.consumer()(w)

@@ -27,6 +27,8 @@ type part struct {
 	vote      voter
 	votes     atomic.Int64
 	exchanges int
+	// report tells the initiator of a failure without waiting for run to return.
+	report func(error)
 }
 
 func (p *part) run(ctx context.Context, into operators.Consumer) error {
@@ -94,16 +96,24 @@ func (p *part) exchange(ctx context.Context, node *plan.Exchange, into operators
 	var receiving sync.WaitGroup
 	receiving.Go(func() {
 		if err := p.x.DrainBodies(e.box.ctx, node.Columns(), e.box.bodies, into); err != nil {
-			e.box.fail(err)
+			e.fail(err)
 		}
 	})
 	if err := e.send(e.box.ctx); err != nil {
-		e.box.fail(err)
+		e.fail(err)
 	} else {
 		close(e.box.bodies)
 	}
 	receiving.Wait()
 	return e.skipped, context.Cause(e.box.ctx)
+}
+
+// fail reports this node's own error before it cuts the streams, which the others would take for a lost link.
+func (e *exchanging) fail(err error) {
+	if e.box.ctx.Err() == nil && !errors.Is(err, errPeerLink) {
+		e.report(err)
+	}
+	e.box.fail(err)
 }
 
 // send returns when the rows of every node are in the inbox.

@@ -221,6 +221,8 @@ func isPure(node plan.Node) bool {
 func (g *gathering) round(ctx context.Context, workers []worker) (done bool, _ error) {
 	template := peer.Fragment{Query: g.x.Query.Info, Plan: g.fragment, WholeSplits: streams(g.fragment), Round: rand.Text(), Addresses: addressesOf(workers)}
 	detached := sync.OnceValues(func() (plan.Node, []byte) { return peer.DetachRows(g.fragment) })
+	ctx, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
 	group, running := errgroup.WithContext(ctx)
 	schedulers := make([]*scheduler, len(g.lists))
 	for i, list := range g.lists {
@@ -230,7 +232,7 @@ func (g *gathering) round(ctx context.Context, workers []worker) (done bool, _ e
 	votes := &ballot{nodes: len(workers), polls: map[int]*poll{}}
 	attempts, resumes := make([]*attempt, len(workers)), len(g.delivered) > 0
 	for i, w := range workers {
-		a := &attempt{gathering: g, worker: w, task: template, schedulers: schedulers, ballot: votes, resumes: resumes, detached: detached}
+		a := &attempt{gathering: g, worker: w, task: template, schedulers: schedulers, ballot: votes, failRound: fail, resumes: resumes, detached: detached}
 		a.task.Index, a.held, attempts[i] = i, g.x.NewSpool(g.fragment.Columns(), len(workers)), a
 		defer a.close()
 		group.Go(func() error { return a.run(running) })

@@ -136,7 +136,8 @@ func (s *serving) run(ctx context.Context, fragment *peer.Fragment, rows []byte)
 	s.q.Memory.Charge(cap(rows))
 	x := &operators.Executor{Query: s.q, Splits: func(scan int) operators.Supply { return s.supplies[scan] }, WholeSplits: fragment.WholeSplits}
 	defer x.Abort()
-	err = (&part{Fragment: fragment, node: s.node, x: x, vote: s.vote}).run(ctx, func(w *operators.Worker) (vector.Emit, error) { return s.newLane(w, fragment.WholeSplits), nil })
+	p := &part{Fragment: fragment, node: s.node, x: x, vote: s.vote, report: func(err error) { s.report(ctx, err) }}
+	err = p.run(ctx, func(w *operators.Worker) (vector.Emit, error) { return s.newLane(w, fragment.WholeSplits), nil })
 	if err != nil {
 		return err
 	}
