@@ -50,3 +50,13 @@ func TestAggregatesOfLimitedSizeKeepLittle(t *testing.T) {
 		tight.Expect(t, "SELECT "+call+" FROM (SELECT number AS n FROM numbers(5000000)) GROUP BY n % 2 ORDER BY n % 2 LIMIT 1", want)
 	}
 }
+
+func TestLargeValuesOfOneBlockCountAsMemory(t *testing.T) {
+	tight := harness.Start(t, 1, "")[0].With("max_memory_usage=120000000", "max_threads=1")
+	const rows = " FROM numbers(8192)"
+	tight.Expect(t, "SELECT sum(arraySum(x -> length(toString(x + number)) > 3, range(500)))"+rows, "3720750")
+	tight.Expect(t, "SELECT sum(length(arrayMap(x -> arrayMap(y -> concat(toString(y), toString(x)), [x, number]), range(number % 50))[-1][1]))"+rows, "28832")
+	for _, sum := range []string{"length(repeat(toString(number), 9000))", "length(arrayMap(x -> repeat(toString(x + number), 90), range(200))[number % 200])", "arraySum(arrayMap(x -> x * number, range(9000)))"} {
+		tight.Refuses(t, "SELECT sum("+sum+")"+rows, fault.MemoryLimitExceeded, "memory limit")
+	}
+}

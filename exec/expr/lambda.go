@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"cmp"
 	"slices"
 
 	"floegate/exec/fault"
@@ -46,42 +47,58 @@ func LambdaParams(count int, lists []*types.Type) ([]*types.Type, error) {
 	return params, nil
 }
 
-// elements returns a row for each element of the lists: that many parameters, and then what the lambda captures.
-func (l *lambda) elements(f *frame, lists []*vector.Vector, params int) (elements vector.Block, offsets []uint32, _ error) {
+// elements has a row of parameters for each element of some lists.
+type elements struct {
+	vector.Block
+	offsets []uint32
+	// parents has the row of each one's list, if the lambda captures anything.
+	parents []uint32
+}
+
+func (l *lambda) elementsOf(f *frame, lists []*vector.Vector, params int) (e elements, _ error) {
 	for i, list := range lists {
 		list = list.Unwrap(f.arena)
-		if i > 0 && !slices.Equal(offsets, list.Offsets) {
-			return elements, nil, fault.SizesOfArraysDontMatch.Errorf("the arrays given to a lambda must have equal sizes")
+		if i > 0 && !slices.Equal(e.offsets, list.Offsets) {
+			return e, fault.SizesOfArraysDontMatch.Errorf("the arrays given to a lambda must have equal sizes")
 		}
-		offsets, elements.Rows = list.Offsets, list.Children[0].Len
-		elements.Columns = append(elements.Columns, list.Children[0])
+		e.offsets, e.Rows = list.Offsets, list.Children[0].Len
+		e.Columns = append(e.Columns, list.Children[0])
 	}
 	if params > len(lists) {
-		elements.Columns = slices.Clone(elements.Columns[0].Unwrap(f.arena).Children)
+		e.Columns = slices.Clone(e.Columns[0].Unwrap(f.arena).Children)
 	}
 	if len(l.captured) > 0 {
-		parents := vector.Parents(f.arena, offsets)
-		for _, ref := range l.captured {
-			elements.Columns = append(elements.Columns, f.Columns[ref.position].Take(f.arena, parents))
-		}
+		e.parents = vector.Parents(f.arena, e.offsets)
 	}
-	return elements, offsets, nil
+	return e, nil
+}
+
+// run evaluates the body on some rows of parameters, and on what it captures from the given rows of the frame.
+func (l *lambda) run(a *vector.Arena, f *frame, params vector.Block, rows []uint32) (*vector.Vector, error) {
+	for _, ref := range l.captured {
+		params.Columns = append(params.Columns, f.Columns[ref.position].Take(a, rows))
+	}
+	results, err := l.body.Run(a, params)
+	if err != nil {
+		return nil, err
+	}
+	return results.Columns[0], nil
 }
 
 // fold evaluates the body on the first elements of all rows, then on the second, and so on.
 func (l *lambda) fold(f *frame, lists []*vector.Vector, carried *vector.Vector) (*vector.Vector, error) {
-	elements, offsets, err := l.elements(f, lists, l.params-1)
+	e, err := l.elementsOf(f, lists, l.params-1)
 	if err != nil {
 		return nil, err
 	}
-	var arena vector.Arena
+	arena := f.arena.Sibling()
 	defer arena.Release()
 	finished, places, rows := vector.NewBuilder(l.result.Elem(), nil), vector.Alloc[uint32](f.arena, f.Rows), vector.Sequence(f.arena, 0, f.Rows)
 	for step := uint32(0); len(rows) > 0; step++ {
 		arena.Reset()
-		going, positions := vector.Alloc[uint32](&arena, len(rows))[:0], vector.Alloc[uint32](&arena, len(rows))[:0]
+		going, positions := vector.Alloc[uint32](arena, len(rows))[:0], vector.Alloc[uint32](arena, len(rows))[:0]
 		for i, row := range rows {
-			if at := offsets[row] + step; at < offsets[row+1] {
+			if at := e.offsets[row] + step; at < e.offsets[row+1] {
 				rows[len(going)], going, positions = row, append(going, uint32(i)), append(positions, at)
 			} else {
 				places[row] = uint32(finished.Len())
@@ -89,13 +106,13 @@ func (l *lambda) fold(f *frame, lists []*vector.Vector, carried *vector.Vector) 
 			}
 		}
 		if rows = rows[:len(going)]; len(rows) > 0 {
-			input := elements.Take(&arena, positions)
-			input.Columns = slices.Insert(input.Columns, 0, carried.Take(&arena, going))
-			results, err := l.body.Run(&arena, input)
+			input := e.Take(arena, positions)
+			input.Columns = slices.Insert(input.Columns, 0, carried.Take(arena, going))
+			result, err := l.run(arena, f, input, rows)
 			if err != nil {
 				return nil, err
 			}
-			if carried = results.Columns[0].Clone(); carried.Size() > scalar.MaxBlockBytes {
+			if carried = result.Clone(); carried.Size() > scalar.MaxBlockBytes {
 				return nil, fault.TooLargeArraySize.Errorf("the values of a fold exceed %d bytes for one block", scalar.MaxBlockBytes)
 			}
 		}
@@ -103,18 +120,40 @@ func (l *lambda) fold(f *frame, lists []*vector.Vector, carried *vector.Vector) 
 	return vector.NewList(f.arena, l.result, vector.Sequence(f.arena, 0, f.Rows+1), finished.Vector().Take(f.arena, places)), nil
 }
 
-// apply evaluates the body on all elements of a block at once, and returns the results as arrays.
+// mostAtOnce bounds the elements that a body is evaluated on, each of whose steps has a value for every one.
+const mostAtOnce = 8 * vector.BlockRows
+
+// apply evaluates the body on all elements of a block, and returns the results as arrays.
 func (l *lambda) apply(f *frame, lists []*vector.Vector) (*vector.Vector, error) {
-	elements, offsets, err := l.elements(f, lists, l.params)
+	e, err := l.elementsOf(f, lists, l.params)
 	if err != nil {
 		return nil, err
 	}
-	if elements.Rows == 0 {
-		return vector.NewList(f.arena, l.result, offsets, vector.NewBuilder(l.result.Elem(), nil).Vector()), nil
+	var results *vector.Vector
+	if 0 < e.Rows && e.Rows <= mostAtOnce {
+		results, err = l.run(f.arena, f, e.Block, e.parents)
+	} else {
+		results, err = l.runInPieces(f, e)
 	}
-	results, err := l.body.Run(f.arena, elements)
 	if err != nil {
 		return nil, err
 	}
-	return vector.NewList(f.arena, l.result, offsets, results.Columns[0]), nil
+	return vector.NewList(f.arena, l.result, e.offsets, results), nil
+}
+
+func (l *lambda) runInPieces(f *frame, e elements) (*vector.Vector, error) {
+	arena := f.arena.Sibling()
+	defer arena.Release()
+	results := f.arena.Builder(l.result.Elem())
+	results.Reserve(e.Rows)
+	for from := 0; from < e.Rows; from += vector.BlockRows {
+		arena.Reset()
+		to := min(from+vector.BlockRows, e.Rows)
+		piece, err := l.run(arena, f, e.Slice(arena, from, to), e.parents[min(from, len(e.parents)):min(to, len(e.parents))])
+		if err := cmp.Or(err, arena.Account.Check()); err != nil {
+			return nil, err
+		}
+		results.Append(piece)
+	}
+	return results.Vector(), nil
 }

@@ -66,19 +66,20 @@ type Worker struct {
 	OnSplit    func(id int)
 	AfterSplit func() error
 
-	arenas []*vector.Arena
+	account *memory.Account
+	arenas  []*vector.Arena
 }
 
 // Arena returns an arena that is released when the worker ends.
 func (w *Worker) Arena() *vector.Arena {
-	w.arenas = append(w.arenas, new(vector.Arena))
+	w.arenas = append(w.arenas, &vector.Arena{Account: w.account})
 	return w.arenas[len(w.arenas)-1]
 }
 
 // Work runs one worker on this goroutine. Its blocks go to the consumer until ctx ends or memory runs out.
 func (x *Executor) Work(ctx context.Context, into Consumer, work func(w *Worker, emit vector.Emit) error) (err error) {
 	defer fault.Recover(&err)
-	w := new(Worker)
+	w := &Worker{account: x.Query.Memory}
 	defer func() {
 		for _, arena := range w.arenas {
 			arena.Release()

@@ -81,7 +81,7 @@ func (x *Executor) join(ctx context.Context, node *plan.Join, into Consumer) err
 		return j.byPartition(ctx, built.all, into)
 	}
 	table, err := j.build(ctx, built.all)
-	// Other nodes wait for this one's part in an exchange, even if it has no use for theirs.
+	// Other nodes wait for this one's part in an exchange. With a broadcast instead, all of them stop here alike.
 	if _, exchanged := node.Left.(*plan.Exchange); err != nil || table.rows == 0 && !node.KeepLeft && !exchanged {
 		return err
 	}

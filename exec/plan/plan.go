@@ -72,7 +72,7 @@ func Positions(available, wanted []expr.Column) []int {
 }
 
 // Origin follows a column down to its scan, through nodes where dropping a row of the scan drops only the rows made
-// from it. It returns nil if there is no such path.
+// from it, and not other nodes' rows as below an Exchange. It returns nil if there is no such path.
 func Origin(node Node, column expr.Column) (*Scan, expr.Column) {
 	if expr.Position(node.Columns(), column.ID) < 0 {
 		return nil, column

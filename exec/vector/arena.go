@@ -10,42 +10,89 @@ import (
 // Arena is one goroutine's scratch memory for the block in hand. Resetting it for each block keeps the same few
 // hundred kilobytes in the processor's cache and gives the collector nothing to do. The zero value is ready for use.
 type Arena struct {
+	// Account, if set, pays for the pieces that are far larger than a block usually needs.
+	Account *memory.Account
+	// loans is below it, and holds those charges and the memory of builders.
+	loans *memory.Account
+
 	chunk   []byte
 	retired [][]byte
 	headers []Vector
 }
 
 const (
-	firstChunk = 16 << 10
-	alignment  = 64
+	firstChunk   = 16 << 10
+	alignment    = 64
+	leastCharged = 16 << 20
 )
 
 // Reset ends the life of everything in the arena.
 func (a *Arena) Reset() {
-	if len(a.retired) > 0 {
-		a.recycleRetired()
+	if len(a.retired) > 0 || a.loans != nil {
+		a.giveBack()
 	}
 	a.chunk, a.headers = a.chunk[:0], a.headers[:0]
 }
 
 // Release is Reset, and also lets other arenas have the memory.
 func (a *Arena) Release() {
-	a.recycleRetired()
+	a.giveBack()
 	memory.Recycle(a.chunk)
-	*a = Arena{}
+	*a = Arena{Account: a.Account}
 }
 
-func (a *Arena) recycleRetired() {
+// Sibling returns an empty arena with the same account.
+func (a *Arena) Sibling() *Arena {
+	if a == nil {
+		return new(Arena)
+	}
+	return &Arena{Account: a.Account}
+}
+
+func (a *Arena) giveBack() {
 	for _, chunk := range a.retired {
 		memory.Recycle(chunk)
 	}
-	a.retired = nil
+	if a.retired = nil; a.loans != nil {
+		a.loans.Release()
+	}
+}
+
+func (a *Arena) borrow() *memory.Account {
+	if a.loans == nil {
+		a.loans = memory.NewAccount("", a.Account, 0)
+	}
+	return a.loans
+}
+
+// Builder returns a builder whose vector lives in the arena.
+func (a *Arena) Builder(t *types.Type) *Builder {
+	if a == nil {
+		return NewBuilder(t, nil)
+	}
+	return NewBuilder(t, a.borrow())
+}
+
+// Charge counts a piece of memory until the next Reset, if it is large. It ends the query at its limit, which is too
+// rare to burden every kernel with an error.
+func (a *Arena) Charge(size int) {
+	if size >= leastCharged && a != nil {
+		a.chargeLarge(size)
+	}
+}
+
+func (a *Arena) chargeLarge(size int) {
+	if err := a.Account.CheckRoom(int64(size)); err != nil {
+		panic(err)
+	}
+	a.borrow().Charge(size)
 }
 
 func (a *Arena) bytes(size int) []byte {
 	if a == nil {
 		return memory.Cast[byte](make([]uint64, (size+7)/8))[:size]
 	}
+	a.Charge(size)
 	start := (len(a.chunk) + alignment - 1) &^ (alignment - 1)
 	if start+size > cap(a.chunk) || a.chunk == nil {
 		a.retired = append(a.retired, a.chunk)

@@ -119,7 +119,7 @@ type worker struct {
 
 // Run implements source.Scanner.
 func (s *scanner) Run(ctx context.Context, out source.Output) error {
-	w := &worker{scanner: s, ctx: ctx, out: out, filter: newFilter(s)}
+	w := &worker{scanner: s, ctx: ctx, out: out, arena: vector.Arena{Account: s.q.Memory}, filter: newFilter(s)}
 	defer w.arena.Release()
 	for {
 		// Joining a task that has row groups left keeps the scan in the order that was planned and prefetched.

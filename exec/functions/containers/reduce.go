@@ -72,14 +72,19 @@ func runningSum(keepAll, floorAtZero bool) scalar.Binder {
 		return c.Block(result, func(a *vector.Arena, args scalar.Args, rows int) *vector.Vector {
 			list := args[0]
 			var sums *vector.Vector
-			if t.IsFloat() {
+			switch {
+			case !keepAll && t.IsInteger():
+				return sumEach(a, t, list.Offsets, scalar.Numbers[uint64](a, list.Children[0]))
+			case !keepAll && t.IsFloat():
+				return sumEach(a, t, list.Offsets, scalar.Floats(a, list.Children[0]))
+			case t.IsFloat():
 				sums = scalar.Wrap(a, t, accumulate(a, list.Offsets, scalar.Floats(a, list.Children[0]), func(sum, x float64) float64 {
 					if sum += x; floorAtZero {
 						return max(sum, 0)
 					}
 					return sum
 				}))
-			} else {
+			default:
 				sums = scalar.Convert(a, t, scalar.Wrap(a, types.DecimalOf(types.MaxDecimal, 0), accumulate(a, list.Offsets, scalar.Wide(a, list.Children[0]), func(sum, x types.Int128) types.Int128 {
 					if sum = sum.Add(x); floorAtZero && sum.Hi < 0 {
 						return types.Int128{}
@@ -93,6 +98,18 @@ func runningSum(keepAll, floorAtZero bool) scalar.Binder {
 			return takeOrDefault(a, t, sums, lastPositions(a, list.Offsets))
 		})
 	}
+}
+
+func sumEach[T uint64 | float64](a *vector.Arena, t *types.Type, offsets []uint32, values []T) *vector.Vector {
+	result, sums := vector.Make[T](a, t, len(offsets)-1)
+	for row := range sums {
+		var sum T
+		for _, value := range values[offsets[row]:offsets[row+1]] {
+			sum += value
+		}
+		sums[row] = sum
+	}
+	return result
 }
 
 func accumulate[T types.Fixed](a *vector.Arena, offsets []uint32, values []T, add func(sum, x T) T) []T {
