@@ -62,8 +62,8 @@ type Cache struct {
 	// recent is the head of a ring, with the most recently used entry next and the least recently used before it.
 	recent  entry
 	loading map[Key]chan struct{}
-	// refused remembers when a key was last turned away.
-	refused map[Key]time.Time
+	// refused remembers the keys that were turned away.
+	refused map[Key]refusal
 }
 
 type entry struct {
@@ -108,7 +108,7 @@ func (c *Cache) makeRoom(size int64) bool {
 func (c *Cache) Clear() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.used, c.entries, c.refused = 0, map[Key]*entry{}, map[Key]time.Time{}
+	c.used, c.entries, c.refused = 0, map[Key]*entry{}, map[Key]refusal{}
 	c.recent.prev, c.recent.next = &c.recent, &c.recent
 }
 
@@ -177,26 +177,31 @@ func (c *Cache) Put(key Key, value Value) {
 	}
 }
 
+type refusal struct {
+	last  time.Time
+	times int
+}
+
 // Admits reports whether a value of about that size is worth building. Once the cache is full, that is so only if the
 // key was last asked for after the entry that it would displace was. So one long scan displaces nothing, a repeated
-// one keeps the part that fits, and a new working set moves in on its second use. A doubtful value always
-// waits for that.
-func (c *Cache) Admits(key Key, size int64, doubtful bool) bool {
+// one keeps the part that fits, and a new working set moves in on its second use. A value is first turned away
+// as many times as patience says.
+func (c *Cache) Admits(key Key, size int64, patience int) bool {
 	capacity := c.capacity - c.lent()
 	if size > capacity/2 {
 		return false
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	asked, before := c.refused[key]
-	if fits := c.used+size <= capacity; fits && (before || !doubtful) || asked.After(c.recent.prev.used) {
+	before := c.refused[key]
+	if before.times >= patience && (c.used+size <= capacity || before.last.After(c.recent.prev.used)) {
 		delete(c.refused, key)
 		return true
 	}
 	if len(c.refused) >= keptRefusals {
 		clear(c.refused)
 	}
-	c.refused[key] = time.Now()
+	c.refused[key] = refusal{time.Now(), before.times + 1}
 	return false
 }
 
@@ -204,7 +209,7 @@ func (c *Cache) Admits(key Key, size int64, doubtful bool) bool {
 func (c *Cache) Refused(key Key) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return !c.refused[key].IsZero()
+	return c.refused[key].times > 0
 }
 
 // Load returns the key's value, building and keeping it if need be. Callers that want it meanwhile wait for that.

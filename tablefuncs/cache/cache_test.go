@@ -16,7 +16,7 @@ func scan(c *Cache, name string, keys int64) (hits int64) {
 		key := Key{Kind: name, Part: [2]int64{part}}
 		if c.Get(key) != nil {
 			hits++
-		} else if c.Admits(key, 1000, false) {
+		} else if c.Admits(key, 1000, 0) {
 			c.Put(key, block{})
 		}
 	}

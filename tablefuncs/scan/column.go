@@ -49,6 +49,11 @@ func (c *groupColumn) findCached() {
 		s.caches.Data.Delete(c.key())
 		c.cached = nil
 	}
+	if c.cached != nil {
+		s.chunks[c.position].lead.Add(1)
+	} else {
+		s.chunks[c.position].lead.Add(-1)
+	}
 }
 
 func (c *groupColumn) sharedKey() cache.Key {
@@ -59,48 +64,6 @@ func (c *groupColumn) sharedKey() cache.Key {
 func (c *groupColumn) usesCache() bool {
 	t := c.group.task
 	return t.scanner.q.Settings.UseDataCache && t.scanner.Generation+t.Version != ""
-}
-
-// A query that has passed on dumpRows is copying a table out. It would only push out of the cache what others need.
-const dumpRows = 200_000
-
-// isDearToPack reports whether the column, of that size decompressed, may have many distinct values to number. Where no
-// network is involved, that takes several times as long as reading it.
-func (c *groupColumn) isDearToPack(size int64) bool {
-	const large, wideValue = 1 << 20, 6
-	return !c.group.source.remote && (c.typ.Layout() == types.Bytes || c.typ.IsInteger()) && size >= max(large, wideValue*int64(c.group.rows))
-}
-
-// fillsCache decides, once, whether to decode the whole column for the cache. A query that this would slow much does so
-// only if another has wanted the column lately.
-func (c *groupColumn) fillsCache(sparse bool) bool {
-	c.deciding.Do(func() {
-		s := c.group.task.scanner
-		_, size := c.projection.Sizes(c.group.index)
-		stopsSoon := 0 < s.Limit && s.Limit < int64(c.group.rows) && s.Order == nil
-		doubtful := sparse || stopsSoon || c.isDearToPack(size)
-		size += 2 * int64(c.group.rows)
-		dumps := s.q.Progress.PassedRows.Load() > dumpRows
-		c.fills = c.usesCache() && !dumps && size <= largestCached && c.isAdmitted(size, doubtful)
-		c.fill = sync.OnceValues(func() (*packed.Chunk, error) { return cache.Load(s.ctx, s.caches.Data, c.key(), c.pack) })
-	})
-	return c.fills
-}
-
-// isAdmitted gives a doubtful chunk the benefit of one in the same scan that had been wanted before. So the few that are
-// new to a node, in a query that is not, do not slow two more of its runs.
-func (c *groupColumn) isAdmitted(size int64, doubtful bool) bool {
-	s := c.group.task.scanner
-	credit := &s.credit[c.position]
-	switch {
-	case !doubtful:
-	case s.caches.Data.Refused(c.key()):
-		credit.Add(1)
-	case credit.Load() > 0:
-		credit.Add(-1)
-		doubtful = false
-	}
-	return s.caches.Data.Admits(c.key(), size, doubtful)
 }
 
 func (c *groupColumn) pack() (*packed.Chunk, error) {

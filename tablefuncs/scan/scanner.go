@@ -31,8 +31,9 @@ type scanner struct {
 
 	conditions []*condition
 	runtime    []atomic.Pointer[condition]
-	// credit counts, by position, the chunks that the cache may take on first sight.
-	credit []atomic.Int32
+	// chunks is by position, and hasFilled is set once the scan has brought any into the cache.
+	chunks    []chunkCounts
+	hasFilled atomic.Bool
 	// ahead is nil for local files, which need no prefetching.
 	ahead *prefetcher
 
@@ -55,7 +56,7 @@ type condition struct {
 func (r *Reader) Open(ctx context.Context, q *query.Context, job source.Job) (source.Scanner, error) {
 	s := &scanner{Reader: r, Job: job, q: q, ctx: ctx, caches: cache.Of(ctx), runtime: make([]atomic.Pointer[condition], len(job.Runtime))}
 	s.Columns, s.tableIndex = slices.Clone(s.Columns), make([]int, len(s.Columns))
-	s.credit = make([]atomic.Int32, len(s.Columns))
+	s.chunks = make([]chunkCounts, len(s.Columns))
 	for position := range s.Columns {
 		s.tableIndex[position], s.Columns[position].Index = s.Columns[position].Index, position
 	}
