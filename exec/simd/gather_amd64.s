@@ -6,28 +6,51 @@
 	VZEROUPPER \
 	RET
 
-// GATHER is scalar, which on many processors is faster than their gather instructions.
 #define GATHER_START \
-	MOVQ out+0(FP), DI \
-	MOVQ values+8(FP), SI \
-	MOVQ rows+16(FP), DX \
-	MOVQ n+24(FP), CX
+	MOVQ         out+0(FP), DI \
+	MOVQ         values+8(FP), SI \
+	MOVQ         rows+16(FP), DX \
+	VPBROADCASTD last+32(FP), Y15 \
+	XORQ         CX, CX
 
-#define GATHER(load, store, size) \
-	MOVL  (DX), AX \
-	MOVL  4(DX), BX \
-	MOVL  8(DX), R8 \
-	MOVL  12(DX), R9 \
+// CHECK_EIGHT leaves for done unless the next eight rows are in range.
+#define CHECK_EIGHT \
+	VPMAXUD   (DX)(CX*4), Y15, Y0 \
+	VPCMPEQD  Y0, Y15, Y0 \
+	VPMOVMSKB Y0, AX \
+	INCL      AX \
+	JNZ       done
+
+// GATHER_FOUR is scalar, which on many processors is faster than their gather instructions.
+#define GATHER_FOUR(load, store, size) \
+	MOVL  (DX)(CX*4), AX \
+	MOVL  4(DX)(CX*4), BX \
+	MOVL  8(DX)(CX*4), R8 \
+	MOVL  12(DX)(CX*4), R9 \
 	load  (SI)(AX*size), AX \
 	load  (SI)(BX*size), BX \
 	load  (SI)(R8*size), R8 \
 	load  (SI)(R9*size), R9 \
-	store AX, (DI) \
-	store BX, size(DI) \
-	store R8, (2*size)(DI) \
-	store R9, (3*size)(DI) \
-	ADDQ  $16, DX \
-	ADDQ  $(4*size), DI
+	store AX, (DI)(CX*size) \
+	store BX, size(DI)(CX*size) \
+	store R8, (2*size)(DI)(CX*size) \
+	store R9, (3*size)(DI)(CX*size) \
+	ADDQ  $4, CX
+
+#define GATHER(load, store, size) \
+	GATHER_START \
+	PCALIGN $32 \
+loop: \
+	PREFETCHT0 1024(DX)(CX*4) \
+	CHECK_EIGHT \
+	GATHER_FOUR(load, store, size) \
+	GATHER_FOUR(load, store, size) \
+	CMPQ CX, n+24(FP) \
+	JL   loop \
+done: \
+	MOVQ CX, ret+40(FP) \
+	VZEROUPPER \
+	RET
 
 #define DISTANCES_START(broadcast) \
 	MOVQ         out+0(FP), DI \
@@ -36,49 +59,17 @@
 	broadcast    base+24(FP), Y14 \
 	VPBROADCASTD limit+32(FP), Y15
 
-TEXT ·gather8(SB), NOSPLIT, $0-32
-	GATHER_START
-	PCALIGN $32
-
-loop:
+TEXT ·gather8(SB), NOSPLIT, $0-48
 	GATHER(MOVBLZX, MOVB, 1)
-	NEXT(4, loop)
 
-TEXT ·gather16(SB), NOSPLIT, $0-32
-	GATHER_START
-	PCALIGN $32
-
-loop:
+TEXT ·gather16(SB), NOSPLIT, $0-48
 	GATHER(MOVWLZX, MOVW, 2)
-	NEXT(4, loop)
 
-TEXT ·gather32(SB), NOSPLIT, $0-32
-	GATHER_START
-	PCALIGN $32
-
-loop:
+TEXT ·gather32(SB), NOSPLIT, $0-48
 	GATHER(MOVL, MOVL, 4)
-	NEXT(4, loop)
 
-TEXT ·gather64(SB), NOSPLIT, $0-32
-	GATHER_START
-	PCALIGN $32
-
-loop:
+TEXT ·gather64(SB), NOSPLIT, $0-48
 	GATHER(MOVQ, MOVQ, 8)
-	NEXT(4, loop)
-
-TEXT ·gather128(SB), NOSPLIT, $0-32
-	GATHER_START
-
-loop:
-	MOVL    (DX), AX
-	SHLQ    $4, AX
-	VMOVDQU (SI)(AX*1), X0
-	VMOVDQU X0, (DI)
-	ADDQ    $4, DX
-	ADDQ    $16, DI
-	NEXT(1, loop)
 
 TEXT ·distances32(SB), NOSPLIT, $0-40
 	DISTANCES_START(VPBROADCASTD)

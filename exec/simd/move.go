@@ -1,6 +1,7 @@
 package simd
 
 import (
+	"math"
 	"unsafe"
 
 	"floegate/exec/types"
@@ -19,11 +20,8 @@ func Gather[T types.Fixed](out, values []T, rows []uint32) {
 		}
 		out, rows = out[done:], rows[done:]
 	}
-	if done := bulk(len(rows)); done > 0 {
-		// One check for all rows is far cheaper than one for each.
-		_, highest := MinMax(rows[:done])
-		_ = values[highest]
-		gatherBulk(width[T](), first(out), first(values), &rows[0], done)
+	if hasTwins && len(rows) >= 8 && len(values) > 0 {
+		done := gatherBulk(width[T](), first(out), first(values), &rows[0], len(rows)&^7, uint32(min(len(values)-1, math.MaxUint32)))
 		out, rows = out[done:], rows[done:]
 	}
 	for i, row := range rows {
@@ -32,19 +30,18 @@ func Gather[T types.Fixed](out, values []T, rows []uint32) {
 }
 
 // gatherBulk uses no table of functions, which would move its callers' arrays to the heap.
-func gatherBulk(width int, out, values unsafe.Pointer, rows *uint32, n int) {
+func gatherBulk(width int, out, values unsafe.Pointer, rows *uint32, n int, last uint32) (done int) {
 	switch width {
 	case 1:
-		gather8(out, values, rows, n)
+		return gather8(out, values, rows, n, last)
 	case 2:
-		gather16(out, values, rows, n)
+		return gather16(out, values, rows, n, last)
 	case 4:
-		gather32(out, values, rows, n)
+		return gather32(out, values, rows, n, last)
 	case 8:
-		gather64(out, values, rows, n)
-	default:
-		gather128(out, values, rows, n)
+		return gather64(out, values, rows, n, last)
 	}
+	return 0
 }
 
 type widening struct {

@@ -68,6 +68,21 @@ func testIntegers[T types.Integer](t *testing.T) {
 	})
 }
 
+func TestGatherStaysInRange(t *testing.T) {
+	for bad := range 40 {
+		values, rows := make([]uint64, 100)[:50], make([]uint32, 40)
+		rows[bad] = uint32(len(values))
+		func() {
+			defer func() {
+				if recover() == nil {
+					t.Errorf("row %d read beyond the values", bad)
+				}
+			}()
+			Gather(make([]uint64, len(rows)), values, rows)
+		}()
+	}
+}
+
 func TestIntegerTwins(t *testing.T) {
 	for _, test := range []func(*testing.T){
 		testIntegers[uint8], testIntegers[uint16], testIntegers[uint32], testIntegers[uint64],

@@ -109,20 +109,19 @@ func multiply64(out, a, b unsafe.Pointer, n, aStep, bStep int)
 //go:noescape
 func blend64(out, then, otherwise unsafe.Pointer, n int, mask *uint8)
 
+// The gathers take a multiple of 8 rows, stop before one beyond last, and return how many they have done.
+//
 //go:noescape
-func gather8(out, values unsafe.Pointer, rows *uint32, n int)
+func gather8(out, values unsafe.Pointer, rows *uint32, n int, last uint32) int
 
 //go:noescape
-func gather16(out, values unsafe.Pointer, rows *uint32, n int)
+func gather16(out, values unsafe.Pointer, rows *uint32, n int, last uint32) int
 
 //go:noescape
-func gather32(out, values unsafe.Pointer, rows *uint32, n int)
+func gather32(out, values unsafe.Pointer, rows *uint32, n int, last uint32) int
 
 //go:noescape
-func gather64(out, values unsafe.Pointer, rows *uint32, n int)
-
-//go:noescape
-func gather128(out, values unsafe.Pointer, rows *uint32, n int)
+func gather64(out, values unsafe.Pointer, rows *uint32, n int, last uint32) int
 
 //go:noescape
 func distances32(out *uint32, values unsafe.Pointer, n int, base, limit uint64)

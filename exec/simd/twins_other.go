@@ -20,6 +20,6 @@ var (
 	addFloat64, subtractFloat64, multiplyFloat64, divideFloat64, add64, subtract64, multiply64                 func(out, a, b unsafe.Pointer, n, aStep, bStep int)
 	blend64                                                                                                    func(out, then, otherwise unsafe.Pointer, n int, mask *uint8)
 	findCandidate                                                                                              func(haystack *byte, places int, needle *byte, size int) int
-	gather8, gather16, gather32, gather64, gather128                                                           func(out, values unsafe.Pointer, rows *uint32, n int)
+	gather8, gather16, gather32, gather64                                                                      func(out, values unsafe.Pointer, rows *uint32, n int, last uint32) int
 	distances32, distances64                                                                                   func(out *uint32, values unsafe.Pointer, n int, base, limit uint64)
 )
