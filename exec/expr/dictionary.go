@@ -73,12 +73,16 @@ type entriesJob struct {
 	bases    []*vector.Vector
 	entries  int
 	rowsSeen atomic.Int64
+	query    *memory.Account
+	// isFirst is set for the first large dictionary of an expression, which is often its only one.
+	isFirst bool
 
 	starting, masking, finishing sync.Once
 	rows                         *vector.Pieces
 	// Values of a fixed width go straight into the result. Others wait as pieces.
-	result *vector.Vector
-	pieces []*vector.Vector
+	result  *vector.Vector
+	pieces  []*vector.Vector
+	waiting memory.Account
 	// computed falls short of the entries if a piece has failed.
 	computed atomic.Int64
 }
@@ -87,34 +91,49 @@ type entriesJob struct {
 func (n *node) jobFor(entries int) *entriesJob {
 	for {
 		latest := n.expr.latest.Load()
-		if latest != nil && slices.Equal(latest.bases, n.memo.bases) {
+		if latest != nil && latest.query == n.memory && slices.Equal(latest.bases, n.memo.bases) {
 			return latest
 		}
-		job := &entriesJob{bases: slices.Clone(n.memo.bases), entries: entries}
-		if entries <= vector.BlockRows || n.expr.latest.CompareAndSwap(latest, job) {
+		job := &entriesJob{bases: slices.Clone(n.memo.bases), entries: entries, query: n.memory}
+		if entries <= vector.BlockRows {
+			return job
+		}
+		if job.isFirst = latest == nil; n.expr.latest.CompareAndSwap(latest, job) {
 			return job
 		}
 	}
+}
+
+// keeper returns the account for a result, which blocks may refer to until the query ends. Its buffers need no fresh pages,
+// but only the heap can take back the results for one dictionary after another.
+func (job *entriesJob) keeper(size int) *memory.Account {
+	const negligibleShare = 64
+	if job.isFirst && int64(size) <= job.query.Room()/negligibleShare {
+		return job.query
+	}
+	return nil
 }
 
 // computeEntries applies the call to every row of the arguments' bases. It returns nil if that fails.
 func (n *node) computeEntries(job *entriesJob) *vector.Vector {
 	t := n.expr.Type
 	job.starting.Do(func() {
-		if job.rows = vector.NewPieces(job.entries); t.Layout().Width() == 0 || job.rows.Len() == 1 {
+		switch job.rows = vector.NewPieces(job.entries); {
+		case job.rows.Len() == 1:
+		case t.Layout().Width() == 0:
 			job.pieces = make([]*vector.Vector, job.rows.Len())
-		} else {
-			job.result = &vector.Vector{Type: t, Len: job.entries, Data: memory.Take(job.entries * t.Layout().Width())}
+		default:
+			size := job.entries * t.Layout().Width()
+			job.result = &vector.Vector{Type: t, Len: job.entries, Data: memory.Scratch[byte](job.keeper(size), size)}
 		}
 	})
 	if job.rows.Work(func(a *vector.Arena, from, to int) { n.computePiece(a, job, from, to) }); job.computed.Load() < int64(job.entries) {
 		return nil
 	}
 	job.finishing.Do(func() {
-		if len(job.pieces) == 1 {
-			job.result = job.pieces[0]
-		} else if job.result == nil {
-			job.result, job.pieces = vector.Concatenate(t, job.pieces), nil
+		if job.pieces != nil {
+			job.result, job.pieces = vector.Concatenate(t, job.keeper(int(job.waiting.Used())), job.pieces), nil
+			job.waiting.Release()
 		}
 	})
 	return job.result
@@ -133,9 +152,14 @@ func (n *node) computePiece(a *vector.Arena, job *entriesJob, from, to int) {
 	if err != nil {
 		return
 	}
-	if result = result.As(a, n.expr.Type); job.pieces != nil {
-		job.pieces[from/vector.BlockRows] = result.Clone()
-	} else {
+	switch result = result.As(a, n.expr.Type); {
+	case job.rows.Len() == 1:
+		job.result = result.Clone()
+	case job.pieces != nil:
+		piece := vector.NewBuilder(result.Type, &job.waiting)
+		piece.Append(result)
+		job.pieces[from/vector.BlockRows] = piece.Vector()
+	default:
 		result = result.Unwrap(a)
 		width := result.Type.Layout().Width()
 		if copy(job.result.Data[from*width:to*width], result.Data); simd.Any(result.Nulls) {

@@ -6,6 +6,7 @@ import (
 
 	"floegate/exec/fault"
 	"floegate/exec/functions"
+	"floegate/exec/memory"
 	"floegate/exec/query"
 	"floegate/exec/vector"
 )
@@ -27,6 +28,7 @@ type node struct {
 	folds    bool
 	repeated *vector.Vector // a Constant, flat
 	memo     memo
+	memory   *memory.Account // the query's
 	steady   steadiness
 
 	values []*vector.Vector // scratch for the arguments
@@ -73,7 +75,7 @@ func (c *compiler) compileAll(exprs []*Expr) (nodes []*node, err error) {
 var seed = maphash.MakeSeed()
 
 func (c *compiler) compile(e *Expr) (_ *node, err error) {
-	n := &node{expr: e}
+	n := &node{expr: e, memory: c.q.Memory}
 	if e.Kind == Lambda {
 		n.lambda, err = c.compileLambda(e)
 		return n, err

@@ -78,18 +78,23 @@ func (x *Executor) RunMiddle(ctx context.Context, input plan.Node, page plan.Pag
 }
 
 func (l *middleLane) addSample(keys *vector.Vector, most int) {
-	for from := 0; from < keys.Len; from += l.stride {
-		if row := from + rand.IntN(l.stride); row < keys.Len {
-			l.sample.AppendRow(keys, row)
-		}
-	}
+	l.sample.AppendRows(keys, oneInEach(l.stride, keys.Len))
 	const usualKey = 64
 	for sample := l.sample.Vector(); sample.Len > most || len(sample.Data) > most*usualKey; sample = l.sample.Vector() {
 		l.sample, l.stride = vector.NewBuilder(sample.Type, nil), 2*l.stride
-		for row := 1; row < sample.Len; row += 2 {
-			l.sample.AppendRow(sample, row-rand.IntN(2))
+		l.sample.AppendRows(sample, oneInEach(2, sample.Len))
+	}
+}
+
+// oneInEach chooses at random one of every stride rows.
+func oneInEach(stride, rows int) []uint32 {
+	chosen := make([]uint32, 0, rows/stride+1)
+	for from := 0; from < rows; from += stride {
+		if row := from + rand.IntN(stride); row < rows {
+			chosen = append(chosen, uint32(row))
 		}
 	}
+	return chosen
 }
 
 // boundsOf returns the conditions that a row is well before the page, and not well after it. Either may be nil.
@@ -103,7 +108,9 @@ func (x *Executor) boundsOf(page plan.Page, workers []*middleLane, poll Poll) (b
 	if encoded, err = poll(encoded); err != nil {
 		return bounds, err
 	}
-	samples := vector.NewBlockBuilder(codec.Types, nil)
+	account := x.Query.Memory.Child()
+	defer account.Release()
+	samples := vector.NewBlockBuilder(codec.Types, account)
 	var arena vector.Arena
 	defer arena.Release()
 	if err := codec.Each(&arena, encoded, func(block vector.Block) error { samples.Append(block); return nil }); err != nil {
@@ -115,7 +122,7 @@ func (x *Executor) boundsOf(page plan.Page, workers []*middleLane, poll Poll) (b
 		variance += weight * weight / 4
 	}
 	margin := 5 * int64(math.Sqrt(float64(variance))+1)
-	order := sorting.Order(nil, []sorting.Key{{Values: keys, Descending: page.Key.Descending, NullsFirst: page.Key.NullsFirst}}, 0, keys.Len, 1)
+	order := sorting.Order(account, []sorting.Key{{Values: keys, Descending: page.Key.Descending, NullsFirst: page.Key.NullsFirst}}, 0, keys.Len, 1)
 	for _, row := range order {
 		for side, wanted := range []int64{page.Offset - margin, page.End() + margin} {
 			if err == nil && rank < wanted && wanted <= rank+weights[row] {

@@ -254,13 +254,13 @@ func (b *Builder) Reserve(rows int) {
 	}
 }
 
-// Concatenate joins flat vectors into one on the heap.
-func Concatenate(t *types.Type, pieces []*Vector) *Vector {
-	all, rows, size := NewBuilder(t, nil), 0, simd.Slack
+// Concatenate joins flat vectors into one. See NewBuilder for the account.
+func Concatenate(t *types.Type, account *memory.Account, pieces []*Vector) *Vector {
+	all, rows, size := NewBuilder(t, account), 0, simd.Slack
 	for _, piece := range pieces {
 		rows, size = rows+piece.Len, size+len(piece.Data)
 	}
-	all.data = memory.Grow(nil, all.data, size)
+	all.data = memory.Grow(account, all.data, size)
 	all.Reserve(rows)
 	for _, piece := range pieces {
 		all.Append(piece)
