@@ -20,6 +20,8 @@ type buffer struct {
 	spilled []spilledBody
 	chunks  []vector.Block
 	open    *vector.BlockBuilder
+	// expected is the room that a chunk starts with.
+	expected int
 }
 
 // chunkRows makes a column of words just large enough to come from the pool.
@@ -34,13 +36,14 @@ func (b *buffer) room(rows int) *vector.BlockBuilder {
 	if b.open != nil && b.open.Rows+rows <= chunkRows {
 		return b.open
 	}
-	followsFullChunk := b.open != nil
+	expected := b.expected
+	if b.open != nil {
+		expected = chunkRows
+	}
 	b.closeChunk()
 	b.open = vector.NewBlockBuilder(b.types, b.account)
-	if followsFullChunk {
-		for _, column := range b.open.Columns {
-			column.Reserve(max(rows, chunkRows))
-		}
+	for _, column := range b.open.Columns {
+		column.Reserve(max(rows, expected))
 	}
 	return b.open
 }
@@ -139,8 +142,12 @@ type partitions struct {
 
 func newPartitions(columns []*types.Type, keys []int, parent *memory.Account) *partitions {
 	p := &partitions{keys: keys, account: parent.Child()}
+	// Growing so many buffers step by step is dear, so they start larger by what the query will not miss.
+	const negligibleShare, usualWidth = 1024, 8
+	expected := min(parent.Room()/negligibleShare/int64(partitionCount*usualWidth*len(columns)), chunkRows)
 	for i := range p.buffers {
 		p.buffers[i] = newBuffer(columns, p.account)
+		p.buffers[i].expected = int(expected)
 	}
 	return p
 }

@@ -10,6 +10,7 @@ import (
 
 	"floegate/exec/expr"
 	"floegate/exec/fault"
+	"floegate/exec/memory"
 	"floegate/exec/operators"
 	"floegate/exec/plan"
 	"floegate/exec/vector"
@@ -184,6 +185,7 @@ func (e *exchanging) hold(block vector.Block) (held bool, _ error) {
 	case block.Rows == 0:
 		return true, nil
 	case len(e.early)+block.Size() <= fewBytes:
+		e.early = memory.Grow(nil, e.early, block.EncodedSize())
 		e.early = new(vector.Codec).Encode(nil, e.early, block)
 		return true, nil
 	}
