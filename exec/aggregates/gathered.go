@@ -19,13 +19,11 @@ func init() {
 	Register(
 		list("groupUniqArray", "Gathers the distinct values into an array, of at most the parameter's size.", someOf(Collect{Distinct: true}, func(rows []uint32, _ *vector.Vector, size int) []uint32 {
 			return rows[:size]
-		})),
-		list("groupArrayLast", "Gathers the last values, as many as the parameter says.", someOf(Collect{}, func(rows []uint32, _ *vector.Vector, size int) []uint32 {
-			return rows[len(rows)-size:]
-		})),
+		}, nil)),
+		list("groupArrayLast", "Gathers the last values, as many as the parameter says. Each new one takes the place of the oldest.", someOf(Collect{}, ring, lastTurns)),
 		list("groupArraySorted", "Gathers the least values in order, as many as the parameter says.", someOf(Collect{Least: math.MaxInt32}, func(rows []uint32, values *vector.Vector, size int) []uint32 {
 			return sortedRows(rows, values)[:size]
-		})),
+		}, nil)),
 		Function{Name: "groupConcat", Aliases: []string{"group_concat", "string_agg"}, AnyCase: true, MinArgs: 1, MaxArgs: 2, MaxParams: 2, Bind: bindGroupConcat,
 			Doc: "Joins the values as text, with a separator that is a parameter or the second argument."},
 		list("uniqUpTo", "Counts the distinct values exactly, up to one more than the parameter (5).", bindUniqUpTo),
@@ -43,28 +41,51 @@ func sortedRows(rows []uint32, values *vector.Vector) []uint32 {
 	return rows
 }
 
-// someOf defines an aggregate that gives an array of as many of a group's rows as its parameter allows.
-func someOf(kept Collect, choose func(rows []uint32, values *vector.Vector, size int) []uint32) binder {
+// chooser returns some of a group's rows, which are at least as many as the positive size of the result.
+type chooser func(rows []uint32, values *vector.Vector, size int) []uint32
+
+// ring returns what is left of rows that are written around a ring.
+func ring(rows []uint32, _ *vector.Vector, size int) []uint32 {
+	turn := len(rows) - len(rows)%size
+	return slices.Concat(rows[turn:], rows[len(rows)-size:turn])
+}
+
+// lastTurns drops only whole turns of the ring, so that the other rows keep their places in it.
+func lastTurns(rows []uint32, _ *vector.Vector, size int) []uint32 {
+	return rows[len(rows)-len(rows)%size-size:]
+}
+
+func (choose chooser) inEachGroup(most int) func(*vector.Arena, []uint32, []*vector.Vector) (chosen, ends []uint32) {
+	return func(a *vector.Arena, offsets []uint32, values []*vector.Vector) (chosen, ends []uint32) {
+		rows := vector.Sequence(a, 0, values[0].Len)
+		chosen, ends = vector.Alloc[uint32](a, values[0].Len)[:0], vector.Zeros[uint32](a, len(offsets))
+		for i, end := range offsets[1:] {
+			if size := min(int(end-offsets[i]), most); size > 0 {
+				chosen = append(chosen, choose(rows[offsets[i]:end], values[0], size)...)
+			}
+			ends[i+1] = uint32(len(chosen))
+		}
+		return chosen, ends
+	}
+}
+
+// someOf defines an aggregate that gives an array of as many of a group's rows as its parameter allows. Until then it holds
+// those that hold returns or, if that is nil, those that it would give.
+func someOf(kept Collect, give, hold chooser) binder {
+	if hold == nil {
+		hold = give
+	}
 	return func(params []*vector.Vector, args []*types.Type) (Bound, error) {
 		most, err := sizeParameter(params, 0, math.MaxInt32)
-		chooseAll := func(a *vector.Arena, offsets []uint32, values []*vector.Vector) (chosen, ends []uint32) {
-			rows := vector.Sequence(a, 0, values[0].Len)
-			chosen, ends = vector.Alloc[uint32](a, values[0].Len)[:0], vector.Zeros[uint32](a, len(offsets))
-			for i, end := range offsets[1:] {
-				chosen = append(chosen, choose(rows[offsets[i]:end], values[0], min(int(end-offsets[i]), most))...)
-				ends[i+1] = uint32(len(chosen))
-			}
-			return chosen, ends
-		}
 		result := types.ArrayOf(args[0])
 		collect := Collect{Distinct: kept.Distinct, Least: min(kept.Least, most), Result: func(a *vector.Arena, offsets []uint32, values []*vector.Vector) (*vector.Vector, error) {
-			chosen, ends := chooseAll(a, offsets, values)
+			chosen, ends := give.inEachGroup(most)(a, offsets, values)
 			return vector.NewList(a, result, ends, values[0].Take(a, chosen)), nil
 		}}
 		if len(params) > 0 && kept.Distinct {
 			collect.Limit = most
 		} else if len(params) > 0 {
-			collect.Choose = chooseAll
+			collect.Choose = hold.inEachGroup(most)
 		}
 		return collect.Bound(result, args), err
 	}

@@ -104,8 +104,11 @@ func sumEach[T uint64 | float64](a *vector.Arena, t *types.Type, offsets []uint3
 	result, sums := vector.Make[T](a, t, len(offsets)-1)
 	for row := range sums {
 		var sum T
-		for _, value := range values[offsets[row]:offsets[row+1]] {
-			sum += value
+		if elements := values[offsets[row]:offsets[row+1]]; len(elements) > 0 {
+			sum = elements[0] // which may be a negative zero
+			for _, value := range elements[1:] {
+				sum += value
+			}
 		}
 		sums[row] = sum
 	}
