@@ -146,3 +146,19 @@ func TestAnErrorIsReportedBeforeItsNodeHasStopped(t *testing.T) {
 		swarm.With("max_threads=2").Refuses(t, sql, fault.FunctionThrowIfValueIsNonZero, "Late")
 	}
 }
+
+// Few strings travel as a dictionary. 4,096 is the most that do, and the row of defaults is one more.
+func TestBroadcastStringsJoinExactly(t *testing.T) {
+	alone := harness.Start(t, 3, "")[0]
+	swarm := alone.With("object_storage_cluster=swarm")
+	for seed := range uint64(40) {
+		r := rand.New(rand.NewPCG(seed, 0))
+		text := fmt.Sprintf(oneOf(r, "toString(number %% %s)", "nullIf(toString(number %% %s), '1')", "toFixedString(toString(number %% %s), 6)"), oneOf(r, "1", "7", "4096", "4097", "30000"))
+		right := fmt.Sprintf("(SELECT number * 3 AS n, %s AS s, toString(n) AS name FROM numbers(%s))", text, oneOf(r, "0", "5", "20000", "50000"))
+		on := oneOf(r, "a.n = b.n", "toString(a.n) = b.name", "a.n = b.n AND toString(a.h % 7) != b.s", "a.n = b.n AND toString(a.n % 7) = b.s")
+		sql := fmt.Sprintf("SELECT count(), sum(cityHash64(toString((s, c)))) FROM (SELECT b.s AS s, count() AS c FROM %s AS a %s JOIN %s AS b ON %s GROUP BY s) SETTINGS join_use_nulls = %d",
+			spreadRows, oneOf(r, "INNER", "LEFT", "LEFT ANY"), right, on, r.IntN(2))
+		expectPlanned(t, swarm, sql, "Broadcast")
+		swarm.Expect(t, sql, alone.Query(t, sql))
+	}
+}

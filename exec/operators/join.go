@@ -18,7 +18,8 @@ type joinSide struct {
 	columns []expr.Column
 	exprs   []*expr.Expr
 	types   []*types.Type
-	keys    []int
+	// compared is the positions of the keys and then of any ASOF value.
+	keys, compared []int
 }
 
 func newJoinSide(input plan.Node, computed []*expr.Expr, keys int) joinSide {
@@ -29,18 +30,17 @@ func newJoinSide(input plan.Node, computed []*expr.Expr, keys int) joinSide {
 		if at < 0 {
 			at, side.exprs = len(side.exprs), append(side.exprs, e)
 		}
-		side.keys = append(side.keys, at)
+		side.compared = append(side.compared, at)
 	}
 	for _, e := range side.exprs {
 		side.types = append(side.types, e.Type)
 	}
-	side.keys = side.keys[:keys]
+	side.keys = side.compared[:keys]
 	return side
 }
 
-// asof returns the ASOF value of a block, whose position follows those of the keys.
 func (s joinSide) asof(block vector.Block) *vector.Vector {
-	return block.Columns[s.keys[:len(s.keys)+1][len(s.keys)]]
+	return block.Columns[s.compared[len(s.keys)]]
 }
 
 type joining struct {
@@ -64,6 +64,13 @@ func (x *Executor) join(ctx context.Context, node *plan.Join, into Consumer) err
 	}
 	defer j.account.Release()
 	defer j.file.Close()
+	if values, whole := node.Right.(*plan.Values); whole && len(j.right.exprs) == len(j.right.columns) && int64(values.Rows.Size()) <= j.budget/3 {
+		table, err := j.buildWhole(ctx, values.Rows)
+		if err != nil {
+			return err
+		}
+		return j.probeAll(ctx, table, into)
+	}
 	var built lanes[*buffer]
 	err := x.project(ctx, node.Right, func(*Worker) (vector.Emit, error) {
 		rows := built.add(newBuffer(j.right.types, j.account))
@@ -81,24 +88,31 @@ func (x *Executor) join(ctx context.Context, node *plan.Join, into Consumer) err
 		return j.byPartition(ctx, built.all, into)
 	}
 	table, err := j.build(ctx, built.all)
-	// Other nodes wait for this one's part in an exchange. With a broadcast instead, all of them stop here alike.
-	if _, exchanged := node.Left.(*plan.Exchange); err != nil || table.rows == 0 && !node.KeepLeft && !exchanged {
+	if err != nil {
 		return err
+	}
+	return j.probeAll(ctx, table, into)
+}
+
+func (j *joining) probeAll(ctx context.Context, table *joinTable, into Consumer) error {
+	// Other nodes wait for this one's part in an exchange. With a broadcast instead, all of them stop here alike.
+	if _, exchanged := j.Left.(*plan.Exchange); table.rows == 0 && !j.KeepLeft && !exchanged {
+		return nil
 	}
 	if err := j.narrowProbeScan(table); err != nil {
 		return err
 	}
-	err = x.project(ctx, node.Left, func(w *Worker) (vector.Emit, error) {
+	err := j.x.project(ctx, j.Left, func(w *Worker) (vector.Emit, error) {
 		emit, err := into(w)
 		if err != nil {
 			return nil, err
 		}
 		return table.newProbe(ctx, w, emit)
 	}, j.left.exprs)
-	if err != nil || !node.KeepRight {
+	if err != nil || !j.KeepRight {
 		return err
 	}
-	return x.Work(ctx, into, func(_ *Worker, emit vector.Emit) error { return table.emitUnmatched(emit) })
+	return j.x.Work(ctx, into, func(_ *Worker, emit vector.Emit) error { return table.emitUnmatched(emit) })
 }
 
 // byPartition joins inputs too large for memory: it divides both by the hash of their keys and joins each pair.

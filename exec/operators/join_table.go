@@ -51,23 +51,48 @@ func (k *keyIndex) rowsOf(id []uint32) []uint32 {
 }
 
 func (j *joining) build(ctx context.Context, buffers []*buffer) (*joinTable, error) {
-	t := &joinTable{joining: j, account: j.account.Child()}
-	all, err := concatenate(j.right.types, t.account, buffers...)
+	account := j.account.Child()
+	all, err := concatenate(j.right.types, account, buffers...)
 	if err != nil {
 		return nil, err
 	}
-	t.rows = all.Rows
 	for _, column := range all.Columns {
 		column.AppendDefault()
 	}
-	t.block = all.Block()
-	t.block.Rows++
+	all.Rows++
+	return j.newTable(ctx, account, all.Block())
+}
+
+// buildWhole is build for rows that are in one block already. Columns that are only passed on keep their dictionaries.
+func (j *joining) buildWhole(ctx context.Context, rows vector.Block) (*joinTable, error) {
+	account, block := j.account.Child(), vector.Block{Rows: rows.Rows + 1}
+	withDefault := func(v *vector.Vector) *vector.Vector {
+		all := vector.NewBuilder(v.Type, account)
+		all.Reserve(v.Len + 1)
+		all.Append(v)
+		all.AppendDefault()
+		return all.Vector()
+	}
+	for i, v := range rows.Columns {
+		if v.Encoding == vector.Dictionary && len(j.Residual) == 0 && !slices.Contains(j.right.compared, i) {
+			codes := append(append(memory.Scratch[uint32](account, block.Rows)[:0], v.Codes...), uint32(v.Base.Len))
+			v = vector.NewDictionary(nil, withDefault(v.Base), codes)
+		} else {
+			v = withDefault(v)
+		}
+		block.Columns = append(block.Columns, v)
+	}
+	return j.newTable(ctx, account, block)
+}
+
+func (j *joining) newTable(ctx context.Context, account *memory.Account, block vector.Block) (*joinTable, error) {
+	t := &joinTable{joining: j, account: account, rows: block.Rows - 1, block: block}
 	if j.KeepRight || j.OncePerRight {
 		t.matched = memory.Make[atomic.Uint32](t.account, t.rows+1)
 	}
 	used := append(j.Columns(), expr.Columns(j.Residual...)...)
 	t.outputs = make([]*vector.Vector, len(j.right.columns))
-	err = j.x.each(ctx, 1+len(t.outputs), func(task int) error {
+	err := j.x.each(ctx, 1+len(t.outputs), func(task int) error {
 		if i := task - 1; i < 0 {
 			t.indexKeys()
 		} else if expr.Position(used, j.right.columns[i].ID) >= 0 {
@@ -122,22 +147,19 @@ func (t *joinTable) encode(column *vector.Vector) *vector.Vector {
 	}
 	var arena vector.Arena
 	defer arena.Release()
-	distinct, codes := hashing.New([]*types.Type{column.Type}, nil), memory.Scratch[uint32](t.account, column.Len)[:0]
-	most := vector.BlockRows / 2
+	most := fewValues
 	if plan.EstimateRows(t.Left) >= 4*float64(column.Len) && column.Len <= 8*localGroups {
 		most = column.Len
 	}
-	for len(codes) < column.Len {
-		arena.Reset()
-		piece := column.Slice(&arena, len(codes), min(len(codes)+vector.BlockRows, column.Len))
-		if codes = append(codes, distinct.Insert(&arena, []*vector.Vector{piece})...); distinct.Len() > most {
+	account := t.account.Child()
+	coded := newCodingBuilder(column.Type, most, account)
+	for from := 0; from < column.Len; from += vector.BlockRows {
+		if arena.Reset(); !coded.code(&arena, column.Slice(&arena, from, min(from+vector.BlockRows, column.Len))) {
+			account.Release()
 			return column
 		}
 	}
-	entries := distinct.Values()
-	entries.Distinct = true
-	t.account.Charge(entries.Size())
-	return vector.NewDictionary(nil, entries, codes)
+	return coded.vector()
 }
 
 // take returns rows of a right column. In a small table they are codes, so that functions run once for each of its rows.

@@ -153,9 +153,7 @@ func nodesOf(workers []worker) []query.Node {
 func (g *gathering) complete(ctx context.Context, node *plan.Node) (err error) {
 	switch n := (*node).(type) {
 	case *plan.Broadcast:
-		rows := vector.NewBlockBuilder(expr.Types(n.Columns()), g.account)
-		err = g.x.Run(ctx, n.Input, operators.Serialized(func(block vector.Block) error { rows.Append(block); return nil }))
-		*node = &plan.Values{Outputs: n.Columns(), Rows: rows.Block()}
+		*node, err = g.x.Broadcast(ctx, n, g.account)
 		return err
 	case *plan.Exchange:
 		g.indivisible = true
