@@ -162,3 +162,22 @@ func TestBroadcastStringsJoinExactly(t *testing.T) {
 		swarm.Expect(t, sql, alone.Query(t, sql))
 	}
 }
+
+// The link is cut after far fewer bytes than all the rows would take.
+func TestOnlyTheFirstRowsOfGroupsTravel(t *testing.T) {
+	const rows = "(SELECT number % 3 AS k, number * 7919 % 8000000 AS v FROM numbers_mt(8000000))"
+	for _, first := range []string{
+		"SELECT v FROM " + rows + " ORDER BY v LIMIT 2 BY k",
+		"SELECT v FROM " + rows + " QUALIFY row_number() OVER (PARTITION BY k ORDER BY v) <= 2",
+	} {
+		for _, exchangeFrom := range []string{"1", "100000000"} {
+			swarm, link := harness.StartLinked(t, "")
+			link.CutAfter(200_000)
+			sql := "SELECT count(), sum(v) FROM (" + first + ")"
+			want := swarm.With("object_storage_cluster=", "query_plan_enable_optimizations=0").Query(t, sql)
+			if got := nodesOf(t, swarm.With("distributed_exchange_min_rows="+exchangeFrom), sql, want); got != "node1\nnode2" {
+				t.Errorf("%s: the link was cut, and it ran on %q", sql, got)
+			}
+		}
+	}
+}

@@ -21,7 +21,7 @@ var (
 )
 
 // faultLoad has each shape of fragment: partial aggregates, an exchange, both kinds of join, top-N, a sort, leading
-// groups, a deep page and streamed rows.
+// groups, a deep page, the first rows of groups and streamed rows.
 var faultLoad = []string{
 	"SELECT number % 7 AS k, count(), sum(number) FROM numbers_mt(40000000) GROUP BY k SETTINGS distributed_exchange_min_rows = 1000000000",
 	"SELECT count(), sum(c * k) FROM (SELECT number % 300007 AS k, count() AS c FROM numbers_mt(8000000) GROUP BY k)",
@@ -31,6 +31,7 @@ var faultLoad = []string{
 	"SELECT cityHash64(groupArray(number)) FROM (SELECT number FROM numbers_mt(30000000) WHERE number % 97 = 0 ORDER BY intHash64(number)) SETTINGS distributed_exchange_min_rows = 1",
 	"SELECT intDiv(30000000, number + 1) + number % 2 * (number % 100003) AS k, count() AS c FROM numbers_mt(20000000) GROUP BY k ORDER BY c DESC, k LIMIT 5",
 	"SELECT number FROM numbers_mt(8000000) ORDER BY intHash64(number) LIMIT 3 OFFSET 5000000",
+	"SELECT number FROM numbers_mt(20000000) ORDER BY intHash64(number) LIMIT 2 BY number % 5",
 	"SELECT number FROM numbers_mt(30000000) WHERE number % 997 = 0",
 	"SELECT a.number, b.number FROM numbers_mt(20000000) AS a LEFT JOIN numbers(40) AS b ON a.number % 30 = b.number % 20 WHERE a.number % 1999 = 0",
 	"SELECT country, count(), sum(bytes) FROM icebergLocal('events') GROUP BY country",

@@ -168,6 +168,8 @@ func (x *Executor) Run(ctx context.Context, node plan.Node, into Consumer) (err 
 		return x.aggregate(ctx, node, nil, into)
 	case *plan.Sort:
 		return x.sort(ctx, node, into)
+	case *plan.Shortlist:
+		return x.shortlist(ctx, node, into)
 	case *plan.Limit:
 		return x.limit(ctx, node, into)
 	case *plan.LimitBy:

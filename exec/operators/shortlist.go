@@ -24,19 +24,15 @@ type shortlistLane struct {
 	compactAt   int
 }
 
-// shortlist runs a node for a consumer that needs only the first top rows of each group in an order, or all if top is 0.
-// It leaves out most of the others, unless the groups are too many for that to pay.
-func (x *Executor) shortlist(ctx context.Context, input plan.Node, groups []expr.Column, order []plan.SortKey, top int64, into Consumer) error {
-	if top == 0 || top > sorting.LongestShortlist || len(groups) == 0 || len(order) == 0 {
-		return x.Run(ctx, input, into)
-	}
-	account, budget, columns := x.Query.Memory.Child(), x.budget()/2, input.Columns()
+// shortlist leaves out most of the rows that it may, unless the groups are too many for that to pay.
+func (x *Executor) shortlist(ctx context.Context, node *plan.Shortlist, into Consumer) error {
+	account, budget, columns := x.Query.Memory.Child(), x.budget()/2, node.Columns()
 	defer account.Release()
 	var workers lanes[*shortlistLane]
-	err := x.Run(ctx, input, func(w *Worker) (vector.Emit, error) {
-		l := workers.add(&shortlistLane{account: account.Child(), groups: plan.Positions(columns, groups), order: newOrdering(columns, order[:1])})
+	err := x.Run(ctx, node.Input, func(w *Worker) (vector.Emit, error) {
+		l := workers.add(&shortlistLane{account: account.Child(), groups: plan.Positions(columns, node.Groups), order: newOrdering(columns, []plan.SortKey{node.Key})})
 		numbered := append(expr.Types(columns), types.Of(types.UInt32))
-		l.table, l.best = hashing.New(expr.Types(groups), l.account), sorting.NewShortlist(int(top), l.account)
+		l.table, l.best = hashing.New(expr.Types(node.Groups), l.account), sorting.NewShortlist(node.Top, l.account)
 		l.kept, l.spare = vector.NewBlockBuilder(numbered, l.account), vector.NewBlockBuilder(numbered, l.account)
 		emit, err := into(w)
 		arena := w.Arena()

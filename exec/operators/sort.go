@@ -117,7 +117,7 @@ func (x *Executor) sortInput(ctx context.Context, node *plan.Sort, into Consumer
 	} else if page := node.DeepPage(); page != nil {
 		skipped, err = x.RunMiddle(ctx, node.Input, *page, 1, func(own []byte) ([]byte, error) { return own, nil }, into)
 	} else {
-		err = x.shortlist(ctx, node.Input, node.TopBy, node.Keys, node.Top, into)
+		err = x.Run(ctx, node.Input, into)
 	}
 	return plan.Range{Offset: node.Offset - skipped, Count: node.Count}, err
 }

@@ -28,7 +28,7 @@ func (x *Executor) window(ctx context.Context, node *plan.Window, into Consumer)
 	o := newOrdering(node.Input.Columns(), append(keys, node.OrderBy...))
 	var first lanes[*buffer]
 	var divided lanes[*partitions]
-	err := x.shortlist(ctx, node.Input, node.PartitionBy, node.OrderBy, node.Top, func(w *Worker) (vector.Emit, error) {
+	err := x.Run(ctx, node.Input, func(w *Worker) (vector.Emit, error) {
 		rows, arena := first.add(newBuffer(o.types, account)), w.Arena()
 		var parts *partitions
 		divide := func(block vector.Block) error {

@@ -87,8 +87,11 @@ func (j *Join) String() string {
 
 func (w *Window) String() string {
 	return "Window " + list(w.Calls, WindowCall.String) +
-		clause("partition", names(w.PartitionBy)) + clause("order", list(w.OrderBy, SortKey.String)) +
-		when(w.Top > 0, fmt.Sprint(" top: ", w.Top))
+		clause("partition", names(w.PartitionBy)) + clause("order", list(w.OrderBy, SortKey.String))
+}
+
+func (s *Shortlist) String() string {
+	return fmt.Sprint("Shortlist ", s.Key.String(), clause("groups", names(s.Groups)), " top: ", s.Top)
 }
 
 func (v *Values) String() string    { return fmt.Sprint("Values rows: ", v.Rows.Rows) }

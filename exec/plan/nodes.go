@@ -155,9 +155,14 @@ type Sort struct {
 	Unary
 	Keys []SortKey
 	Range
-	// Top, if positive, says that only that many first rows for each value of TopBy are needed.
-	Top   int64
-	TopBy []expr.Column
+}
+
+// Shortlist may leave out any row that has Top rows of its group before it by Key. So it can run on any part of the rows.
+type Shortlist struct {
+	Unary
+	Groups []expr.Column
+	Key    SortKey
+	Top    int
 }
 
 // Page is a range of sorted rows, and their first key.
@@ -172,7 +177,7 @@ const WorthwhileShare = 16
 // DeepPage returns the sort's range if it is short, and so far in that keeping the best rows would drop too few.
 func (s *Sort) DeepPage() *Page {
 	const deep = 100_000
-	if s.Offset < deep || s.Count > s.Offset/4 || s.Top > 0 || float64(s.End()) < EstimateRows(s.Input)/WorthwhileShare {
+	if s.Offset < deep || s.Count > s.Offset/4 || float64(s.End()) < EstimateRows(s.Input)/WorthwhileShare {
 		return nil
 	}
 	return &Page{s.Range, s.Keys[0]}

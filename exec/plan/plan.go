@@ -24,7 +24,7 @@ type Node interface {
 
 func init() {
 	for _, node := range []Node{
-		&Scan{}, &Values{}, &Filter{}, &Project{}, &Aggregate{}, &Expand{}, &Sort{}, &Limit{}, &LimitBy{}, &Fill{},
+		&Scan{}, &Values{}, &Filter{}, &Project{}, &Aggregate{}, &Expand{}, &Sort{}, &Shortlist{}, &Limit{}, &LimitBy{}, &Fill{},
 		&Join{}, &ArrayJoin{}, &Window{}, &Union{}, &Write{}, &Exchange{},
 	} {
 		gob.Register(node)

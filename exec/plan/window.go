@@ -12,8 +12,6 @@ type Window struct {
 	PartitionBy []expr.Column
 	OrderBy     []SortKey
 	Calls       []WindowCall
-	// Top, if positive, says that only the rows up to that rank in each partition are needed.
-	Top int64
 }
 
 // WindowCall is an aggregate, or a function that exists only for windows, over a frame.

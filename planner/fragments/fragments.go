@@ -66,7 +66,7 @@ func (c cutter) grow(node plan.Node) part {
 		return part{node, first.cluster}
 	}
 	switch n := node.(type) {
-	case *plan.Filter, *plan.Project, *plan.ArrayJoin:
+	case *plan.Filter, *plan.Project, *plan.ArrayJoin, *plan.Shortlist:
 		return continued(first.node)
 	case *plan.Write:
 		return part{node: continued(first.node).close()}
@@ -96,14 +96,14 @@ func (c cutter) grow(node plan.Node) part {
 		}
 		n.Input = part{partial, first.cluster}.close()
 	case *plan.Sort:
-		if n.End() <= mostLeaders && n.Top == 0 && n.Keys[0].Descending && !n.Keys[0].NullsFirst {
+		if n.End() <= mostLeaders && n.Keys[0].Descending && !n.Keys[0].NullsFirst {
 			markLeaders(first.node, n.Keys[0].Column, int(n.End()))
 		}
 		if page := n.DeepPage(); page != nil {
 			n.Input = &plan.Exchange{Unary: plan.Over(first.node), Anywhere: true, Page: page}
 			return part{node: &plan.Gather{Unary: plan.Over(n), Cluster: first.cluster, Order: n.Keys}}
 		}
-		best := &plan.Sort{Unary: plan.Over(first.node), Keys: n.Keys, Range: plan.Range{Count: n.End()}, Top: n.Top, TopBy: n.TopBy}
+		best := &plan.Sort{Unary: plan.Over(first.node), Keys: n.Keys, Range: plan.Range{Count: n.End()}}
 		if end := float64(n.End()); end < max(fewRows, min(c.large, plan.EstimateRows(first.node)/plan.WorthwhileShare)) {
 			n.Input = part{best, first.cluster}.close()
 		} else if large[0] && end >= c.large {

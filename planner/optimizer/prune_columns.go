@@ -73,6 +73,8 @@ func prune(node plan.Node, needed columnSet) plan.Node {
 		}
 	case *plan.Sort:
 		reads = needed.with(plan.KeyColumns(n.Keys)...)
+	case *plan.Shortlist:
+		reads = needed.with(n.Groups...).with(n.Key.Column)
 	case *plan.Limit:
 		reads = needed.with(n.Ties...)
 	case *plan.LimitBy:
@@ -119,7 +121,7 @@ func exactly(node plan.Node, columns []expr.Column) plan.Node {
 // keepsRows reports whether a node copies its input, so that a column too many costs something.
 func keepsRows(node plan.Node) bool {
 	switch node.(type) {
-	case *plan.Sort, *plan.Window, *plan.Join, *plan.Aggregate:
+	case *plan.Sort, *plan.Shortlist, *plan.Window, *plan.Join, *plan.Aggregate:
 		return true
 	}
 	return false

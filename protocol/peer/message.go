@@ -13,7 +13,7 @@ import (
 )
 
 // Version changes whenever plans, states or messages do. Nodes of different versions do not work together.
-const Version = 4
+const Version = 5
 
 // Status is a node's answer to a health check.
 type Status struct {
