@@ -64,7 +64,7 @@ func TestDeepPagesAreExact(t *testing.T) {
 		// A second condition brings the estimate nearer to the true number of rows.
 		sql := strings.Replace(fmt.Sprintf("%s LIMIT %d OFFSET %d", sorted, count, offset), "211 = 0", "211 = 0 AND number % 211 < 1", 1)
 		expectPlanned(t, swarm, sql, "may be on the page")
-		for _, node := range []harness.Node{alone, swarm, swarm.With("max_memory_usage=30000000")} {
+		for _, node := range []harness.Node{alone, swarm, swarm.With("max_memory_usage=30000000"), swarm.With("object_storage_max_nodes=1")} {
 			node.Expect(t, sql, want)
 		}
 	}
@@ -106,7 +106,7 @@ func TestRowsWithNewKeysAreGroupedExactly(t *testing.T) {
 		calls := oneOf(r, "0", "count()", "sum(n), min(toString(n))", "avgIf(n, n % 3 = 0), max(nullIf(n % 5, 0))", "arraySort(groupArray(n))", "argMax(h, n), uniqExact(n % 3), uniqExact(n % 2)")
 		rows := fmt.Sprintf("(SELECT number AS n, intHash64(n %% %s) AS h FROM numbers_mt(2000000))", oneOf(r, "300000", "1900000", "2000000"))
 		sql := fmt.Sprintf("SELECT count(), sum(cityHash64(toString(g))) FROM (SELECT (%s, %s) AS g FROM %s GROUP BY %[1]s)", key, calls, rows)
-		swarm.With("max_threads=1", "max_memory_usage="+oneOf(r, "0", "150000000")).Expect(t, sql, alone.Query(t, sql))
+		swarm.With("max_threads=1", "max_memory_usage="+oneOf(r, "0", "150000000"), "object_storage_max_nodes="+oneOf(r, "1", "3", "3")).Expect(t, sql, alone.Query(t, sql))
 	}
 }
 

@@ -91,6 +91,9 @@ type exchanging struct {
 
 // exchange sends every other node its share of the input's rows, and meanwhile passes on this node's as they come.
 func (p *part) exchange(ctx context.Context, node *plan.Exchange, into operators.Consumer) (skipped int64, _ error) {
+	if len(p.Addresses) == 1 {
+		return p.produce(ctx, node, into)
+	}
 	p.exchanges++
 	e := &exchanging{mesh: p.newMesh(ctx, node, fmt.Sprint(p.Round, p.exchanges)), early: []byte{}}
 	defer e.close()
@@ -109,6 +112,19 @@ func (p *part) exchange(ctx context.Context, node *plan.Exchange, into operators
 	return e.skipped, context.Cause(e.box.ctx)
 }
 
+// produce runs an exchange's input, less what the nodes agree that they need not send.
+func (p *part) produce(ctx context.Context, node *plan.Exchange, into operators.Consumer) (skipped int64, _ error) {
+	switch nodes := len(p.Addresses); {
+	case node.Leaders != nil:
+		return 0, p.x.RunLeaders(ctx, node, nodes, p.referral(ctx), into)
+	case node.Halves:
+		return 0, p.x.RunFirstHalf(ctx, node.Input.(*plan.Aggregate), nodes, into)
+	case node.Page != nil:
+		return p.x.RunMiddle(ctx, node.Input, *node.Page, nodes, func(own []byte) ([]byte, error) { return p.poll(ctx, own, true) }, into)
+	}
+	return 0, p.x.Run(ctx, node.Input, into)
+}
+
 // fail reports this node's own error before it cuts the streams, which the others would take for a lost link.
 func (e *exchanging) fail(err error) {
 	if e.box.ctx.Err() == nil && !errors.Is(err, errPeerLink) {
@@ -120,20 +136,10 @@ func (e *exchanging) fail(err error) {
 // send returns when the rows of every node are in the inbox.
 func (e *exchanging) send(ctx context.Context) (err error) {
 	defer fault.Recover(&err)
-	poll := func(own []byte) ([]byte, error) { return e.poll(ctx, own, true) }
-	switch {
-	case !e.Anywhere:
-		if err = e.open(); err == nil {
-			err = e.x.Run(ctx, e.Input, e.mesh.newLane)
-		}
-	case e.Leaders != nil:
-		err = e.x.RunLeaders(ctx, e.Exchange, len(e.Addresses), e.referral(ctx), e.newLane)
-	case e.Halves:
-		err = e.x.RunFirstHalf(ctx, e.Input.(*plan.Aggregate), len(e.Addresses), e.newLane)
-	case e.Page != nil:
-		e.skipped, err = e.x.RunMiddle(ctx, e.Input, *e.Page, len(e.Addresses), poll, e.newLane)
-	default:
-		err = e.x.Run(ctx, e.Input, e.newLane)
+	if e.Anywhere {
+		e.skipped, err = e.produce(ctx, e.Exchange, e.newLane)
+	} else if err = e.open(); err == nil {
+		e.skipped, err = e.produce(ctx, e.Exchange, e.mesh.newLane)
 	}
 	if err != nil {
 		return err
