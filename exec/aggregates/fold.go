@@ -4,6 +4,7 @@ import (
 	"unsafe"
 
 	"floegate/exec/memory"
+	"floegate/exec/simd"
 	"floegate/exec/types"
 	"floegate/exec/vector"
 )
@@ -38,6 +39,7 @@ type folded[S any] struct {
 func (f *folded[S]) Resize(groups int) { f.states = memory.Extend(f.account, f.states, groups) }
 
 func (f *folded[S]) Update(a *vector.Arena, groups Groups, args []*vector.Vector) error {
+	simd.Prefetch(f.states, groups.IDs)
 	f.fold.Update(a, f.states[groups.Only:], Groups{Rows: groups.Rows, IDs: groups.IDs}, args)
 	return nil
 }

@@ -102,3 +102,16 @@ loop:
 	ADDQ      $64, SI
 	ADDQ      $32, DI
 	NEXT(8, loop)
+
+TEXT ·prefetchBulk(SB), NOSPLIT, $0-32
+	MOVQ values+0(FP), SI
+	MOVQ size+8(FP), R8
+	MOVQ rows+16(FP), DX
+	MOVQ n+24(FP), CX
+
+loop:
+	MOVL       (DX), AX
+	IMULQ      R8, AX
+	PREFETCHT0 (SI)(AX*1)
+	ADDQ       $4, DX
+	NEXT(1, loop)

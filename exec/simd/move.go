@@ -44,6 +44,15 @@ func gatherBulk(width int, out, values unsafe.Pointer, rows *uint32, n int, last
 	return 0
 }
 
+// Prefetch brings a block's worth of rows near, if the values are too many to be so already. A loop that updates them
+// would overlap far fewer of its cache misses.
+func Prefetch[T any](values []T, rows []uint32) {
+	const near = 2 << 20
+	if size, done := unsafe.Sizeof(*new(T)), bulk(len(rows)); done > 0 && len(values)*int(size) > near {
+		prefetchBulk(unsafe.Pointer(&values[0]), size, &rows[0], done)
+	}
+}
+
 type widening struct {
 	to, from int
 	signed   bool

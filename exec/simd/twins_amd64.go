@@ -131,3 +131,6 @@ func distances64(out *uint32, values unsafe.Pointer, n int, base, limit uint64)
 
 //go:noescape
 func mixBulk(out, earlier *uint32, words *uint64, n int, seed uint32)
+
+//go:noescape
+func prefetchBulk(values unsafe.Pointer, size uintptr, rows *uint32, n int)

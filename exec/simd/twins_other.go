@@ -22,4 +22,5 @@ var (
 	findCandidate                                                                                              func(haystack *byte, places int, needle *byte, size int) int
 	gather8, gather16, gather32, gather64                                                                      func(out, values unsafe.Pointer, rows *uint32, n int, last uint32) int
 	distances32, distances64                                                                                   func(out *uint32, values unsafe.Pointer, n int, base, limit uint64)
+	prefetchBulk                                                                                               func(values unsafe.Pointer, size uintptr, rows *uint32, n int)
 )
