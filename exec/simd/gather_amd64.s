@@ -37,14 +37,17 @@
 	store R9, (3*size)(DI)(CX*size) \
 	ADDQ  $4, CX
 
+// GATHER prefetches both its inputs, which pays where the rows are a selection of a cached column.
 #define GATHER(load, store, size) \
 	GATHER_START \
 	PCALIGN $32 \
 loop: \
 	PREFETCHT0 1024(DX)(CX*4) \
 	CHECK_EIGHT \
+	MOVL (DX)(CX*4), R10 \
 	GATHER_FOUR(load, store, size) \
 	GATHER_FOUR(load, store, size) \
+	PREFETCHT0 1024(SI)(R10*size) \
 	CMPQ CX, n+24(FP) \
 	JL   loop \
 done: \
