@@ -42,12 +42,12 @@
 	GATHER_START \
 	PCALIGN $32 \
 loop: \
-	PREFETCHT0 1024(DX)(CX*4) \
+	PREFETCHT0 2048(DX)(CX*4) \
 	CHECK_EIGHT \
 	MOVL (DX)(CX*4), R10 \
 	GATHER_FOUR(load, store, size) \
 	GATHER_FOUR(load, store, size) \
-	PREFETCHT0 1024(SI)(R10*size) \
+	PREFETCHT0 2048(SI)(R10*size) \
 	CMPQ CX, n+24(FP) \
 	JL   loop \
 done: \

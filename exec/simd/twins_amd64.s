@@ -53,7 +53,7 @@ loop: \
 	MOVQ      n+16(FP), CX \
 	broadcast base+24(FP), Y15 \
 loop: \
-	PREFETCHT0 1024(SI) \
+	PREFETCHT0 2048(SI) \
 	load      (SI), Y0 \
 	load      size(SI), Y1 \
 	add       Y15, Y0, Y0 \
@@ -369,7 +369,7 @@ TEXT ·findCandidate(SB), NOSPLIT, $0-40
 	XORQ         AX, AX
 
 loop:
-	PREFETCHT0 1024(SI)(AX*1)
+	PREFETCHT0 2048(SI)(AX*1)
 	VPCMPEQB  (SI)(AX*1), Y13, Y0
 	VPCMPEQB  (R8)(AX*1), Y14, Y1
 	VPCMPEQB  (R9)(AX*1), Y15, Y2
@@ -410,6 +410,7 @@ TEXT ·mixBulk(SB), NOSPLIT, $0-36
 	BROADCAST(VPBROADCASTD, AX, X15, Y15)
 
 loop:
+	PREFETCHT0 2048(SI)
 	VMOVDQU (SI), Y0
 	VSHUFPS $0xDD, 32(SI), Y0, Y1 // the high halves
 	VSHUFPS $0x88, 32(SI), Y0, Y0 // the low halves
