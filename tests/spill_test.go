@@ -54,6 +54,8 @@ func TestAggregatesOfLimitedSizeKeepLittle(t *testing.T) {
 func TestLargeValuesOfOneBlockCountAsMemory(t *testing.T) {
 	tight := harness.Start(t, 1, "")[0].With("max_memory_usage=120000000", "max_threads=1")
 	const rows = " FROM numbers(8192)"
+	tight.Expect(t, "SELECT sum(length(if(number = 0, repeat(toString(number), 30000), '')))"+rows, "30000")
+	tight.Expect(t, "SELECT countIf(number % 2 = 0 AND if(number % 1000 = 0, repeat(toString(number), 30000), '') != '')"+rows, "9")
 	tight.Expect(t, "SELECT sum(arraySum(x -> length(toString(x + number)) > 3, range(500)))"+rows, "3720750")
 	tight.Expect(t, "SELECT sum(length(arrayMap(x -> arrayMap(y -> concat(toString(y), toString(x)), [x, number]), range(number % 50))[-1][1]))"+rows, "28832")
 	for _, sum := range []string{"length(repeat(toString(number), 9000))", "length(arrayMap(x -> repeat(toString(x + number), 90), range(200))[number % 200])", "arraySum(arrayMap(x -> x * number, range(9000)))"} {

@@ -104,8 +104,8 @@ func (n *node) jobFor(entries int) *entriesJob {
 	}
 }
 
-// keeper returns the account for a result, which blocks may refer to until the query ends. Its buffers need no fresh pages,
-// but only the heap can take back the results for one dictionary after another.
+// keeper returns the query's account, whose pooled buffers are cheaper than fresh pages, or nil for the heap. An account
+// must hold a result until the query ends, so it gets only one, and a small one.
 func (job *entriesJob) keeper(size int) *memory.Account {
 	const negligibleShare = 64
 	if job.isFirst && int64(size) <= job.query.Room()/negligibleShare {

@@ -26,6 +26,7 @@ type node struct {
 	needs    func(a *vector.Arena, earlier []*vector.Vector, rows int) []uint8
 	lambda   *lambda
 	folds    bool
+	volatile bool           // of the function itself, whatever its arguments
 	repeated *vector.Vector // a Constant, flat
 	memo     memo
 	memory   *memory.Account // the query's
@@ -40,6 +41,9 @@ type node struct {
 type frame struct {
 	vector.Block
 	arena *vector.Arena
+	// whole, if not nil, is the frame of which this one has the rows picked.
+	whole  *frame
+	picked []uint32
 }
 
 type compiler struct {
@@ -112,7 +116,7 @@ func (c *compiler) compile(e *Expr) (_ *node, err error) {
 		}
 		if err == nil {
 			f := functions.Lookup(e.Name)
-			n.needs, n.folds = f.Needs, f.Folds
+			n.needs, n.folds, n.volatile = f.Needs, f.Folds, f.Volatility == functions.PerRow
 		}
 	}
 	return n, err
@@ -120,7 +124,7 @@ func (c *compiler) compile(e *Expr) (_ *node, err error) {
 
 // Run returns a column for each expression, valid until the arena is reset and Run is called again.
 func (p *Program) Run(a *vector.Arena, input vector.Block) (_ vector.Block, err error) {
-	f := &frame{input, a}
+	f := &frame{Block: input, arena: a}
 	for i, output := range p.outputs {
 		if p.results[i], err = output.evaluate(f); err != nil {
 			return vector.Block{}, err
@@ -131,7 +135,7 @@ func (p *Program) Run(a *vector.Arena, input vector.Block) (_ vector.Block, err 
 
 // Mask runs a program of one condition and returns the mask of the rows where it is true.
 func (p *Program) Mask(a *vector.Arena, input vector.Block) ([]uint8, error) {
-	result, err := p.outputs[0].evaluate(&frame{input, a})
+	result, err := p.outputs[0].evaluate(&frame{Block: input, arena: a})
 	if err != nil {
 		return nil, err
 	}
@@ -146,6 +150,11 @@ func (n *node) evaluate(f *frame) (*vector.Vector, error) {
 		return vector.NewConstant(f.arena, n.expr.Value, f.Rows), nil
 	case n.frame == f:
 		return n.result, nil
+	case n.volatile && f.whole != nil:
+		// An alias of rand() must have one value in a row, inside a branch and outside it.
+		if all, err := n.attempt(f.whole); err == nil {
+			return all.Take(f.arena, f.picked), nil
+		}
 	}
 	if err := n.evaluateArgs(f); err != nil {
 		return nil, err
@@ -158,14 +167,20 @@ func (n *node) evaluate(f *frame) (*vector.Vector, error) {
 	return result, nil
 }
 
+func (n *node) attempt(f *frame) (*vector.Vector, error) {
+	return f.arena.Attempt(func() (*vector.Vector, error) { return n.evaluate(f) })
+}
+
 func (n *node) evaluateArgs(f *frame) (err error) {
 	for i, arg := range n.args {
-		if arg.lambda != nil {
-			continue
-		}
-		n.values[i], err = arg.evaluate(f)
-		if err != nil && n.needs != nil && i > 0 {
-			n.values[i], err = n.evaluateWhereNeeded(f, i)
+		switch {
+		case arg.lambda != nil:
+		case n.needs == nil || i == 0:
+			n.values[i], err = arg.evaluate(f)
+		default:
+			if n.values[i], err = arg.attempt(f); err != nil {
+				n.values[i], err = n.evaluateWhereNeeded(f, i)
+			}
 		}
 		if err != nil {
 			return err
@@ -179,7 +194,7 @@ func (n *node) evaluateArgs(f *frame) (err error) {
 	return err
 }
 
-// evaluateWhereNeeded retries a branch that failed, on only the rows that take it. Branches are tried on all rows
+// evaluateWhereNeeded retries a branch that failed or grew large, on only the rows that take it. Branches are tried on all rows
 // first because that is faster whenever it works.
 func (n *node) evaluateWhereNeeded(f *frame, branch int) (*vector.Vector, error) {
 	earlier := vector.Block{Columns: n.values[:branch]}.Flatten(f.arena).Columns
@@ -188,7 +203,7 @@ func (n *node) evaluateWhereNeeded(f *frame, branch int) (*vector.Vector, error)
 	if len(rows) == 0 {
 		return vector.NewConstant(f.arena, vector.Default(t), f.Rows), nil
 	}
-	value, err := n.args[branch].evaluate(&frame{f.Take(f.arena, rows), f.arena})
+	value, err := n.args[branch].evaluate(&frame{Block: f.Take(f.arena, rows), arena: f.arena, whole: f, picked: rows})
 	if err != nil {
 		return nil, err
 	}

@@ -44,7 +44,8 @@ func (m *codeMemo) find(a *vector.Arena, keys []*vector.Vector, lookUp findFunc)
 		return ids
 	}
 	rows := vector.Select(a, isUnknown)
-	firsts := vector.Alloc[uint32](a, len(rows))[:0]
+	firsts, bases := vector.Alloc[uint32](a, len(rows))[:0], m.bases
+	m.bases = nil // until the numbers are whole again, since the arena may end an attempt here
 	for _, row := range rows {
 		if number := &m.numbers[codes[row]]; *number == unknown {
 			*number, firsts = Missing, append(firsts, row)
@@ -53,6 +54,7 @@ func (m *codeMemo) find(a *vector.Arena, keys []*vector.Vector, lookUp findFunc)
 	for i, id := range lookUp(a, vector.Block{Columns: keys}.Take(a, firsts).Columns) {
 		m.numbers[codes[firsts[i]]] = id
 	}
+	m.bases = bases
 	for _, row := range rows {
 		ids[row] = m.numbers[codes[row]]
 	}

@@ -3,6 +3,7 @@ package vector
 import (
 	"unsafe"
 
+	"floegate/exec/fault"
 	"floegate/exec/memory"
 	"floegate/exec/types"
 )
@@ -14,6 +15,8 @@ type Arena struct {
 	Account *memory.Account
 	// loans is below it, and holds those charges and the memory of builders.
 	loans *memory.Account
+	// attempts counts the calls of Attempt that are running.
+	attempts int
 
 	chunk   []byte
 	retired [][]byte
@@ -21,9 +24,10 @@ type Arena struct {
 }
 
 const (
-	firstChunk   = 16 << 10
-	alignment    = 64
-	leastCharged = 16 << 20
+	firstChunk = 16 << 10
+	alignment  = 64
+	// LeastCharged is the size from which a piece is large.
+	LeastCharged = 16 << 20
 )
 
 // Reset ends the life of everything in the arena.
@@ -76,12 +80,25 @@ func (a *Arena) Builder(t *types.Type) *Builder {
 // Charge counts a piece of memory until the next Reset, if it is large. It ends the query at its limit, which is too
 // rare to burden every kernel with an error.
 func (a *Arena) Charge(size int) {
-	if size >= leastCharged && a != nil {
+	if size >= LeastCharged && a != nil {
 		a.chargeLarge(size)
 	}
 }
 
+// Attempt runs work for which the caller has a leaner way, and so fails it at its first large piece.
+func (a *Arena) Attempt(work func() (*Vector, error)) (_ *Vector, err error) {
+	defer fault.Recover(&err)
+	if a != nil {
+		a.attempts++
+		defer func() { a.attempts-- }()
+	}
+	return work()
+}
+
 func (a *Arena) chargeLarge(size int) {
+	if a.attempts > 0 {
+		panic(fault.MemoryLimitExceeded.Errorf("an attempt would take %d MiB at once", size>>20))
+	}
 	if err := a.Account.CheckRoom(int64(size)); err != nil {
 		panic(err)
 	}

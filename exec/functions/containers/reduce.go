@@ -13,11 +13,8 @@ func init() {
 	arrays.Add("arraySum", maybeLambda, "Sums the elements, or a lambda of them.", runningSum(false, false))
 	arrays.Add("arrayCumSum", maybeLambda, "Gives the running sums.", runningSum(true, false))
 	arrays.Add("arrayCumSumNonNegative", maybeLambda, "Gives the running sums, starting again from zero where one is negative.", runningSum(true, true))
-	arrays.Add("arrayAvg", maybeLambda, "Gives the mean, or 0 of none.", ofFloats(func(values []float64) (sum float64) {
-		for _, value := range values {
-			sum += value
-		}
-		return sum / float64(len(values))
+	arrays.Add("arrayAvg", maybeLambda, "Gives the mean, or 0 of none.", ofFloats(func(values []float64) float64 {
+		return sumOf(values) / float64(len(values))
 	}))
 	arrays.Add("arrayProduct", maybeLambda, "Gives the product, or 0 of none.", ofFloats(func(values []float64) float64 {
 		product := 1.0
@@ -103,16 +100,21 @@ func runningSum(keepAll, floorAtZero bool) scalar.Binder {
 func sumEach[T uint64 | float64](a *vector.Arena, t *types.Type, offsets []uint32, values []T) *vector.Vector {
 	result, sums := vector.Make[T](a, t, len(offsets)-1)
 	for row := range sums {
-		var sum T
-		if elements := values[offsets[row]:offsets[row+1]]; len(elements) > 0 {
-			sum = elements[0] // which may be a negative zero
-			for _, value := range elements[1:] {
-				sum += value
-			}
-		}
-		sums[row] = sum
+		sums[row] = sumOf(values[offsets[row]:offsets[row+1]])
 	}
 	return result
+}
+
+// sumOf starts from the first value, which may be a negative zero.
+func sumOf[T uint64 | float64](values []T) T {
+	if len(values) == 0 {
+		return 0
+	}
+	sum := values[0]
+	for _, value := range values[1:] {
+		sum += value
+	}
+	return sum
 }
 
 func accumulate[T types.Fixed](a *vector.Arena, offsets []uint32, values []T, add func(sum, x T) T) []T {

@@ -47,16 +47,18 @@ func (c *Call) WriteAs(t *types.Type, write func(out []byte, args Args, row int)
 	return c.Block(t, func(a *vector.Arena, args Args, rows int) *vector.Vector {
 		out, offsets := vector.Alloc[byte](a, size+size/8+simd.Slack)[:0], vector.Alloc[uint32](a, rows+1)
 		offsets[0] = 0
-		room := cap(out)
+		paid := min(max(cap(out), vector.LeastCharged), MaxBlockBytes)
 		for row := range rows {
-			if out = write(out, args, row); (c.err != nil || len(out) > MaxBlockBytes) && !c.Room(out, 0) {
-				return nil
+			if out = write(out, args, row); c.err != nil || len(out) > paid {
+				if !c.Room(out, 0) {
+					return nil
+				}
+				a.Charge(len(out))
+				paid = min(2*len(out), MaxBlockBytes)
 			}
 			offsets[row+1] = uint32(len(out))
 		}
-		if size = len(out); size > room {
-			a.Charge(size)
-		}
+		size = len(out)
 		return vector.NewBytes(a, t, out, offsets)
 	})
 }
