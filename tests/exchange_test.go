@@ -106,7 +106,9 @@ func TestRowsWithNewKeysAreGroupedExactly(t *testing.T) {
 		calls := oneOf(r, "0", "count()", "sum(n), min(toString(n))", "avgIf(n, n % 3 = 0), max(nullIf(n % 5, 0))", "arraySort(groupArray(n))", "argMax(h, n), uniqExact(n % 3), uniqExact(n % 2)")
 		rows := fmt.Sprintf("(SELECT number AS n, intHash64(n %% %s) AS h FROM numbers_mt(2000000))", oneOf(r, "300000", "1900000", "2000000"))
 		sql := fmt.Sprintf("SELECT count(), sum(cityHash64(toString(g))) FROM (SELECT (%s, %s) AS g FROM %s GROUP BY %[1]s)", key, calls, rows)
-		swarm.With("max_threads=1", "max_memory_usage="+oneOf(r, "0", "150000000"), "object_storage_max_nodes="+oneOf(r, "1", "3", "3")).Expect(t, sql, alone.Query(t, sql))
+		limited, want := swarm.With("max_threads=1", "max_memory_usage="+oneOf(r, "0", "150000000")), alone.Query(t, sql)
+		limited.Expect(t, sql, want)
+		limited.With("object_storage_max_nodes=1").Expect(t, sql, want)
 	}
 }
 

@@ -38,6 +38,7 @@ func TestWideRowsAreSortedWithinTheLimit(t *testing.T) {
 func TestAggregatesOfLimitedSizeKeepLittle(t *testing.T) {
 	tight := harness.Start(t, 1, "")[0].With("max_memory_usage=16000000", "max_threads=1")
 	for call, want := range map[string]string{
+		"groupArrayLast(2)(n)":                "[4999996,4999998]",
 		"groupArrayLast(7)(n)":                "[4999988,4999990,4999992,4999994,4999996,4999998,4999986]",
 		"groupArrayLast(1)(toString(n))":      "['4999998']",
 		"groupArraySorted(2)(-n)":             "[-4999998,-4999996]",
