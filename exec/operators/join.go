@@ -64,7 +64,8 @@ func (x *Executor) join(ctx context.Context, node *plan.Join, into Consumer) err
 	}
 	defer j.account.Release()
 	defer j.file.Close()
-	if values, whole := node.Right.(*plan.Values); whole && len(j.right.exprs) == len(j.right.columns) && int64(values.Rows.Size()) <= j.budget/3 {
+	mostHeld := j.budget / 3 // of the right side, since its table takes more again
+	if values, whole := node.Right.(*plan.Values); whole && len(j.right.exprs) == len(j.right.columns) && int64(values.Rows.Size()) <= mostHeld {
 		table, err := j.buildWhole(ctx, values.Rows)
 		if err != nil {
 			return err
@@ -75,7 +76,7 @@ func (x *Executor) join(ctx context.Context, node *plan.Join, into Consumer) err
 	err := x.project(ctx, node.Right, func(*Worker) (vector.Emit, error) {
 		rows := built.add(newBuffer(j.right.types, j.account))
 		return func(block vector.Block) error {
-			if rows.append(block); rows.account.Used() > j.budget/3 && len(node.Keys) > 0 {
+			if rows.append(block); rows.account.Used() > mostHeld && len(node.Keys) > 0 {
 				return rows.spill(&j.file)
 			}
 			return nil

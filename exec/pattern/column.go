@@ -7,7 +7,6 @@ import (
 	"unicode/utf8"
 
 	"floegate/exec/fault"
-	"floegate/exec/memory"
 	"floegate/exec/simd"
 	"floegate/exec/vector"
 )
@@ -89,8 +88,8 @@ func HasPrefix(mask []uint8, column *vector.Vector, prefix []byte) {
 // packedEnd returns where the last row ends, and whether the rows that are not empty lie in order with small gaps.
 func packedEnd(starts, ends []uint32) (end uint32, packed bool) {
 	const tolerableGap = 64 // costs about as much to cross as a search does to start
-	if last := len(starts) - 1; last >= 0 && bytes.Equal(memory.Cast[byte](starts[1:]), memory.Cast[byte](ends[:last])) {
-		return ends[last], true
+	if simd.Adjoin(starts, ends) {
+		return ends[len(starts)-1], true
 	}
 	gaps, first := 0, true
 	for row, start := range starts {

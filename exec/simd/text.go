@@ -1,9 +1,12 @@
 package simd
 
 import (
+	"bytes"
 	"encoding/binary"
 	"slices"
 	"unsafe"
+
+	"floegate/exec/memory"
 )
 
 // Short text of varying length is copied here in whole strides, past its end. That is much faster than copy, whose choice
@@ -86,6 +89,12 @@ func Span(starts, ends []uint32) (total uint64) {
 		total += uint64(ends[i] - starts[i])
 	}
 	return total
+}
+
+// Adjoin reports whether there are strings, and each starts where the one before ends.
+func Adjoin(starts, ends []uint32) bool {
+	last := len(starts) - 1
+	return last >= 0 && bytes.Equal(memory.Cast[byte](starts[1:]), memory.Cast[byte](ends[:last]))
 }
 
 // MarkSpecial sets a bit for each byte of text that is a control character or one of four others, and clears the rest.

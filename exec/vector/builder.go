@@ -3,7 +3,6 @@ package vector
 import (
 	"encoding/binary"
 	"math"
-	"slices"
 	"unsafe"
 
 	"floegate/exec/fault"
@@ -278,10 +277,10 @@ func (b *Builder) appendText(data []byte, starts, ends []uint32) {
 
 // copyText appends strings to out, which has room for them and simd.Slack more, and notes where each ends there.
 func copyText(out []byte, offsets []uint32, data []byte, starts, ends []uint32) []byte {
-	if last := len(starts) - 1; last >= 0 && slices.Equal(starts[1:], ends[:last]) {
+	if simd.Adjoin(starts, ends) {
 		copy(offsets, ends) // or they would escape to the heap
 		simd.Widen(offsets, offsets, uint32(len(out))-starts[0])
-		return append(out, data[starts[0]:ends[last]]...)
+		return append(out, data[starts[0]:ends[len(starts)-1]]...)
 	}
 	for i, start := range starts {
 		out = simd.Append(out, data, start, ends[i])
